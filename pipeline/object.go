@@ -1,68 +1,52 @@
 package pipeline
 
-import (
-	"time"
+import "github.com/s3scan/s3scan/pipeline/internal/record"
 
-	"github.com/s3scan/s3scan/prune"
-)
+// An Object is one selected object. It stays valid for ever. It has:
+//
+//	Bucket, Key  string
+//	Size         int64
+//	Modified     time.Time   // in UTC
+//	ETag         string      // without quotes
+//	StorageClass string
+//	Partitions   []Partition // of its folders, outermost first; shared, so not to be changed
+//	Version      *Version    // under Options.Versions or Options.AsOf
+//	Change       Change      // in a round of saved state
+//
+//	URI() string                          // "s3://bucket/key", and then any "?versionId=ID"
+//	Partition(name string) (string, bool) // false if there is no such path key, or it is null
+type Object = record.Object
 
-// An Object is one selected object. It stays valid for ever, unless [Options.Reuse] is set.
-type Object struct {
-	Bucket       string
-	Key          string
-	Size         int64
-	Modified     time.Time // in UTC
-	ETag         string    // without quotes
-	StorageClass string
+// A Partition is a path key and its value: Name and Value are strings, and Null is a bool.
+type Partition = record.Partition
 
-	// Partitions holds the path keys of the object's folders, outermost first. The objects of
-	// one folder share the slice, so it must not be changed.
-	Partitions []Partition
+// A Version says which of a key's versions an object is. See [lister.Version] for its fields.
+type Version = record.Version
 
-	// Version is set only under Options.Versions or Options.AsOf.
-	Version *Version
+// A Change says how an object differs from saved state. As a string it is "new", "overwritten" or
+// "deleted". The zero Change means that there was no comparison.
+type Change = record.Change
 
-	// Change is set only by a scan that compares with saved state.
-	Change Change
-}
-
-// URI returns "s3://bucket/key", with the key as it is stored, and then any [Object.VersionQuery].
-func (o Object) URI() string { return "s3://" + o.Bucket + "/" + o.Key + o.VersionQuery() }
-
-// Partition returns the value of the path key with this name. It reports false if there is none,
-// or the value is null.
-func (o Object) Partition(name string) (value string, ok bool) {
-	for _, p := range o.Partitions {
-		if p.Name == name {
-			return p.Value, !p.Null
-		}
-	}
-	return "", false
-}
-
-// A Partition is a path key and its value.
-type Partition = prune.Partition
-
-// A Change says how an object differs from saved state.
-type Change uint8
-
-// The ways in which an object can differ from saved state. The zero Change means that there
-// was no comparison.
+// The ways in which an object can differ from saved state.
 const (
-	Added       Change = iota + 1 // the key is new
-	Overwritten                   // the key is known, with another ETag
-	Deleted                       // the key has gone; the Object has its last ETag, and no size or time
+	Added       = record.Added       // the key is new
+	Overwritten = record.Overwritten // the key is known, with other content
+	Deleted     = record.Deleted     // the key has gone; the Object has its last ETag, and no size or time
 )
 
-// String returns "new", "overwritten", "deleted" or "".
-func (c Change) String() string {
-	switch c {
-	case Added:
-		return "new"
-	case Overwritten:
-		return "overwritten"
-	case Deleted:
-		return "deleted"
-	}
-	return ""
-}
+// A Listing is a list of objects that was saved earlier. Package saved opens them.
+type Listing = record.Listing
+
+// Fields is a set of the fields of an [Object].
+type Fields = record.Fields
+
+// The fields that a [Listing] can hold. Every listing has FieldKey.
+const (
+	FieldKey          = record.FieldKey
+	FieldBucket       = record.FieldBucket
+	FieldSize         = record.FieldSize
+	FieldModified     = record.FieldModified
+	FieldETag         = record.FieldETag
+	FieldStorageClass = record.FieldStorageClass
+	AllFields         = record.AllFields
+)

@@ -3,25 +3,12 @@ package pipeline
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"time"
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/prune"
 )
-
-// A Version says which of a key's versions an object is. See [lister.Version] for its fields.
-type Version = lister.Version
-
-// VersionQuery returns what follows the key in the object's address: "?versionId=" and its
-// URL-encoded ID, or "" if it has no Version.
-func (o Object) VersionQuery() string {
-	if o.Version == nil {
-		return ""
-	}
-	return "?versionId=" + url.QueryEscape(o.Version.ID)
-}
 
 // ListsVersions reports whether the objects will have a Version.
 func (o Options) ListsVersions() bool { return o.Versions || o.AsOf != "" }

@@ -14,12 +14,12 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/drain"
-	"github.com/s3scan/s3scan/pipeline/internal/extsort"
+	"github.com/s3scan/s3scan/pipeline/internal/sorted"
 )
 
 func (c *Comparison) run(ctx context.Context, give func(Difference) error) error {
 	c.record(Summary{})
-	var sorters [2]extsort.Sorter
+	var sorters [2]sorted.Sorter
 	var gaps [2]error // of the sides that kept going
 	g, listing := errgroup.WithContext(ctx)
 	for i, s := range c.sides {
@@ -124,7 +124,7 @@ type cursor struct {
 	err     error
 }
 
-func newCursor(ctx context.Context, sorter *extsort.Sorter, prefix string) *cursor {
+func newCursor(ctx context.Context, sorter *sorted.Sorter, prefix string) *cursor {
 	c := &cursor{prefix: prefix}
 	c.pull, c.stop = iter.Pull(func(yield func([]pipeline.Object) bool) {
 		c.err = sorter.Each(ctx, func(objects []pipeline.Object) error {

@@ -7,8 +7,8 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/drain"
-	"github.com/s3scan/s3scan/pipeline/internal/extsort"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+	"github.com/s3scan/s3scan/pipeline/internal/sorted"
 )
 
 // SortOptions adjusts Sorted.
@@ -35,14 +35,14 @@ const (
 	BySize     SortField = "size"     // the smallest
 )
 
-func (o SortOptions) order() (extsort.Order, error) {
-	order := extsort.Order{Reverse: o.Reverse}
+func (o SortOptions) order() (sorted.Order, error) {
+	order := sorted.Order{Reverse: o.Reverse}
 	switch o.By {
 	case "", ByURI:
 	case ByModified:
-		order.By = extsort.ByModified
+		order.By = sorted.ByModified
 	case BySize:
-		order.By = extsort.BySize
+		order.By = sorted.BySize
 	default:
 		return order, refusal.Errorf("cannot sort by %q: give uri, modified or size", o.By)
 	}
@@ -61,7 +61,7 @@ func Sorted(source pipeline.Source, opts SortOptions) pipeline.Source {
 		if err != nil {
 			return err
 		}
-		sorter := extsort.Sorter{Dir: opts.TempDir, Order: order, Limit: max(opts.Limit, 0)}
+		sorter := sorted.Sorter{Dir: opts.TempDir, Order: order, Limit: max(opts.Limit, 0)}
 		defer sorter.Close()
 		listErr := drain.Each(ctx, source, func(page pipeline.Page) error {
 			defer page.Release()

@@ -8,20 +8,20 @@ import (
 	"slices"
 
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/extsort"
+	"github.com/s3scan/s3scan/pipeline/internal/sorted"
 )
 
 // A listing is what a round's scan found, on its way into byte order. It keeps nothing of a page.
 type listing struct {
-	selected extsort.Sorter
-	pruned   extsort.Sorter // objects that exist, and fail the filter
+	selected sorted.Sorter
+	pruned   sorted.Sorter // objects that exist, and fail the filter
 	own      []pipeline.Object
 	complete bool
 }
 
 // newListing returns one that leaves out the job's own files.
 func newListing(tempDir string, own []pipeline.Object) *listing {
-	return &listing{selected: extsort.Sorter{Dir: tempDir}, pruned: extsort.Sorter{Dir: tempDir}, own: own}
+	return &listing{selected: sorted.Sorter{Dir: tempDir}, pruned: sorted.Sorter{Dir: tempDir}, own: own}
 }
 
 func (l *listing) add(ctx context.Context, page pipeline.Page) error {
@@ -64,7 +64,7 @@ type cursor struct {
 var errStopped = errors.New("the cursor is stopped")
 
 // newCursor returns a cursor, which must be stopped.
-func newCursor(ctx context.Context, sorter *extsort.Sorter) *cursor {
+func newCursor(ctx context.Context, sorter *sorted.Sorter) *cursor {
 	c := &cursor{}
 	c.pull, c.stop = iter.Pull2(func(yield func([]pipeline.Object, error) bool) {
 		err := sorter.Each(ctx, func(objects []pipeline.Object) error {

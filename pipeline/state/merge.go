@@ -8,7 +8,7 @@ import (
 
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/drain"
-	"github.com/s3scan/s3scan/pipeline/internal/extsort"
+	"github.com/s3scan/s3scan/pipeline/internal/sorted"
 )
 
 // pageObjects is the most objects in a page of changes, as in a page of S3's.
@@ -44,7 +44,7 @@ func (r *Round) merge(ctx context.Context, found *listing, send func([]pipeline.
 // mergeThenSend is merge for a round whose review can fail. It holds the changes back until then,
 // since a consumer cannot take back what it has done about a million deletions.
 func (r *Round) mergeThenSend(ctx context.Context, found *listing, send func([]pipeline.Object) error) error {
-	held := extsort.Sorter{Dir: r.file.opts.TempDir}
+	held := sorted.Sorter{Dir: r.file.opts.TempDir}
 	defer held.Close()
 	if err := r.merge(ctx, found, func(objects []pipeline.Object) error { return held.Add(ctx, objects) }); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/extsort"
+	"github.com/s3scan/s3scan/pipeline/internal/sorted"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
 
@@ -91,7 +91,7 @@ func addressIn(record string) string {
 type retries struct {
 	mu     sync.Mutex
 	batch  []pipeline.Object
-	sorter extsort.Sorter
+	sorter sorted.Sorter
 	some   bool
 	err    error
 }

@@ -17,8 +17,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 const (
@@ -46,7 +46,7 @@ type Builder struct {
 }
 
 // AddAll appends objects, in the order given.
-func (b *Builder) AddAll(objects []pipeline.Object) {
+func (b *Builder) AddAll(objects []record.Object) {
 	r := &b.next
 	for i := range objects {
 		o := &objects[i]
@@ -62,14 +62,14 @@ func (b *Builder) AddAll(objects []pipeline.Object) {
 	}
 }
 
-func sameContext(a, b *pipeline.Object) bool {
+func sameContext(a, b *record.Object) bool {
 	if len(a.Bucket) != len(b.Bucket) || a.StorageClass != b.StorageClass || len(a.Partitions) != len(b.Partitions) {
 		return false
 	}
 	return len(a.Partitions) == 0 || &a.Partitions[0] == &b.Partitions[0] || slices.Equal(a.Partitions, b.Partitions)
 }
 
-func appendContext(b []byte, o *pipeline.Object) []byte {
+func appendContext(b []byte, o *record.Object) []byte {
 	b = binary.AppendUvarint(b, uint64(len(o.Bucket)))
 	b = appendPart(b, o.StorageClass)
 	b = binary.AppendUvarint(b, uint64(len(o.Partitions)))

@@ -4,16 +4,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // Decode returns the objects of a block. They share no memory with it.
-func Decode(data []byte) ([]pipeline.Object, error) {
+func Decode(data []byte) ([]record.Object, error) {
 	var c Cursor
 	if err := c.Reset(data); err != nil {
 		return nil, err
 	}
-	objects := make([]pipeline.Object, c.left)
+	objects := make([]record.Object, c.left)
 	var (
 		text strings.Builder // the strings of many objects, cut from one allocation
 		ctx  context
@@ -33,8 +33,8 @@ func Decode(data []byte) ([]pipeline.Object, error) {
 		if change&versioned != 0 && change < 2*deleteMarker {
 			o.Version, change = in.version(change), change&changeBits
 		}
-		o.Change = pipeline.Change(change)
-		if in.bad || change > uint64(pipeline.Deleted) || ctx.bucketLen >= uint64(len(c.Path)) {
+		o.Change = record.Change(change)
+		if in.bad || change > uint64(record.Deleted) || ctx.bucketLen >= uint64(len(c.Path)) {
 			return nil, ErrCorrupt
 		}
 		if need := len(c.Path) + len(in.rest); text.Cap()-text.Len() < need {
@@ -55,7 +55,7 @@ func Decode(data []byte) ([]pipeline.Object, error) {
 type context struct {
 	bucketLen    uint64
 	storageClass string
-	partitions   []pipeline.Partition
+	partitions   []record.Partition
 }
 
 func (c *context) decode(data []byte) bool {
@@ -71,10 +71,10 @@ func (c *context) decode(data []byte) bool {
 		return false
 	}
 	if n > 0 {
-		c.partitions = make([]pipeline.Partition, n)
+		c.partitions = make([]record.Partition, n)
 	}
 	for i := range c.partitions {
-		c.partitions[i] = pipeline.Partition{Name: text(), Value: text(), Null: in.uvarint() == 1}
+		c.partitions[i] = record.Partition{Name: text(), Value: text(), Null: in.uvarint() == 1}
 	}
 	return !in.bad
 }

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // These share a byte with the change. A record that is versioned has the rest of its version next.
@@ -16,7 +16,7 @@ const (
 )
 
 // appendKind appends an object's change, and its version if it has one.
-func appendKind(b []byte, o *pipeline.Object) []byte {
+func appendKind(b []byte, o *record.Object) []byte {
 	v, kind := o.Version, byte(o.Change)
 	if v == nil {
 		return append(b, kind)
@@ -33,8 +33,8 @@ func appendKind(b []byte, o *pipeline.Object) []byte {
 }
 
 // version reads what follows a kind that is versioned.
-func (r *reader) version(kind uint64) *pipeline.Version {
-	v := &pipeline.Version{Latest: kind&latest != 0, DeleteMarker: kind&deleteMarker != 0, Newer: r.varint()}
+func (r *reader) version(kind uint64) *record.Version {
+	v := &record.Version{Latest: kind&latest != 0, DeleteMarker: kind&deleteMarker != 0, Newer: r.varint()}
 	seconds := r.varint()
 	v.Replaced = time.Unix(seconds, int64(r.uvarint())).UTC()
 	v.ID = string(r.part())

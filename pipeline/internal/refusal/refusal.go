@@ -20,3 +20,20 @@ func Of(err error) error { return markedError{err} }
 
 // Errorf is fmt.Errorf for a refusal.
 func Errorf(format string, args ...any) error { return Of(fmt.Errorf(format, args...)) }
+
+// All joins the problems that are not nil into one flat list, and marks each as ErrInvalid.
+func All(problems ...error) error {
+	var marked []error
+	var mark func([]error)
+	mark = func(errs []error) {
+		for _, err := range errs {
+			if list, ok := err.(interface{ Unwrap() []error }); ok {
+				mark(list.Unwrap())
+			} else if err != nil {
+				marked = append(marked, Of(err))
+			}
+		}
+	}
+	mark(problems)
+	return errors.Join(marked...)
+}

@@ -1,9 +1,9 @@
-// Package extsort sorts any number of objects in a fixed amount of memory.
+// Package sorted sorts any number of objects in a fixed amount of memory.
 //
 // The pages of a parallel listing are sorted and seldom overlap, so the unit of sorting is the
 // page: each is encoded once as a block, and a merge opens a block only if another one reaches
 // into its range.
-package extsort
+package sorted
 
 import (
 	"bytes"
@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/s3scan/s3scan/lister/s3conn"
-	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/block"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 const (
@@ -62,7 +62,7 @@ type span struct {
 }
 
 // Compare orders objects as their URIs, less any version.
-func Compare(a, b *pipeline.Object) int {
+func Compare(a, b *record.Object) int {
 	if a.Bucket == b.Bucket {
 		return strings.Compare(a.Key, b.Key)
 	}
@@ -70,12 +70,12 @@ func Compare(a, b *pipeline.Object) int {
 }
 
 // Add takes a page in any order. It neither changes nor keeps it.
-func (s *Sorter) Add(ctx context.Context, objects []pipeline.Object) error {
+func (s *Sorter) Add(ctx context.Context, objects []record.Object) error {
 	objects = s.contenders(objects)
 	for i := 1; i < len(objects); i++ {
 		if s.compareObjects(&objects[i-1], &objects[i]) > 0 {
 			objects = slices.Clone(objects)
-			slices.SortFunc(objects, func(a, b pipeline.Object) int { return s.compareObjects(&a, &b) })
+			slices.SortFunc(objects, func(a, b record.Object) int { return s.compareObjects(&a, &b) })
 			break
 		}
 	}
@@ -137,7 +137,7 @@ func (s *Sorter) dropRuns(from int) {
 
 // Each calls emit with everything added, in order, a page at a time; the pages are emit's to
 // keep. It returns emit's error as it is. Nothing can be added afterwards.
-func (s *Sorter) Each(ctx context.Context, emit func([]pipeline.Object) error) error {
+func (s *Sorter) Each(ctx context.Context, emit func([]record.Object) error) error {
 	var stopped error
 	err := merge(ctx, s.Order, append(s.takeHeld(), runInputs(s.runs)...), func(sorted span) error {
 		objects, err := block.Decode(sorted.data)

@@ -1,20 +1,20 @@
-package extsort
+package sorted
 
 import (
 	"context"
 	"errors"
 
-	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 var errEnough = errors.New("the limit is reached")
 
 // contenders returns the objects that can still be among the first Limit.
-func (s *Sorter) contenders(objects []pipeline.Object) []pipeline.Object {
+func (s *Sorter) contenders(objects []record.Object) []record.Object {
 	if s.cutoff == nil {
 		return objects
 	}
-	var kept []pipeline.Object
+	var kept []record.Object
 	var at position
 	for i := range objects {
 		o := &objects[i]

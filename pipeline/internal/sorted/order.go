@@ -1,4 +1,4 @@
-package extsort
+package sorted
 
 import (
 	"bytes"
@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 	"time"
 
-	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/block"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // A Rank is what objects are sorted by before their URIs, as bytes that compare rightly.
@@ -42,7 +42,7 @@ type position struct {
 
 func (p position) clone() position { return position{p.rank, bytes.Clone(p.path), p.newer} }
 
-func (o Order) rank(object *pipeline.Object) Rank {
+func (o Order) rank(object *record.Object) Rank {
 	if o.By == nil {
 		return Rank{}
 	}
@@ -66,7 +66,7 @@ func (o Order) compare(a, b *position) int {
 	return cmp.Or(bytes.Compare(a.path, b.path), cmp.Compare(a.newer, b.newer))
 }
 
-func (o Order) compareObjects(a, b *pipeline.Object) int {
+func (o Order) compareObjects(a, b *record.Object) int {
 	if o.Reverse {
 		a, b = b, a
 	}
@@ -76,7 +76,7 @@ func (o Order) compareObjects(a, b *pipeline.Object) int {
 	return cmp.Or(Compare(a, b), cmp.Compare(newer(a), newer(b)))
 }
 
-func newer(o *pipeline.Object) int64 {
+func newer(o *record.Object) int64 {
 	if o.Version == nil {
 		return 0
 	}
