@@ -36,7 +36,7 @@ func scanToEnd(ctx context.Context, client *s3.Client, d pipeline.Dataset, effor
 			s.keys = append(s.keys, object.Key)
 		}
 	}
-	s.stats, s.warnings = scan.Stats(), scan.Warnings()
+	s.stats, s.warnings = scan.Report().Stats, scan.Report().Warnings
 	return s
 }
 

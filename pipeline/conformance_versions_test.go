@@ -99,7 +99,7 @@ func scanVersions(ctx context.Context, client *s3.Client, d pipeline.Dataset, ef
 			s.keys = append(s.keys, describeVersion(o.Key, o.Version.ID, o.Version.Newer, o.Version.Latest, o.Version.DeleteMarker))
 		}
 	}
-	s.stats, s.warnings = scan.Stats(), scan.Warnings()
+	s.stats, s.warnings = scan.Report().Stats, scan.Report().Warnings
 	return s
 }
 

@@ -59,8 +59,8 @@ func TestLimit(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			server := fakeWith(t, fakes3.Options{Latency: 80 * time.Millisecond}, fakes3.Flat("f/", 10_000))
 			s := mustNew(t, server, inB("f/*"), pipeline.Options{Limit: int64(c.limit)})
-			if keys := slices.Compact(mustKeys(t, s)); len(keys) != c.want || s.Stats().Objects != int64(c.want) {
-				t.Errorf("limit %d: %d keys, %d counted", c.limit, len(keys), s.Stats().Objects)
+			if keys := slices.Compact(mustKeys(t, s)); len(keys) != c.want || s.Report().Objects != int64(c.want) {
+				t.Errorf("limit %d: %d keys, %d counted", c.limit, len(keys), s.Report().Objects)
 			}
 			expectRequests(t, server, c.most)
 		})

@@ -21,16 +21,9 @@
 //
 // # Going further
 //
-// [Scan.Run] sends the objects a [Page] at a time, as one stage of your own errgroup. It is a
-// [Source], which is what the packages output (files) and du (sums) take. [Scan.Explain] and
-// [Scan.WhyEmpty] say what a scan will list, and why it found nothing. Other packages beneath this
-// one resume a scan (checkpoint), give only what is new (state), spread it over machines (shard),
-// compare two (diff), and read a stored list in place of S3 (saved).
-//
-// # Plumbing
-//
-// Names whose comments say "Plumbing" are what those packages are built on, and a program that
-// uses the packages needs none of them. They are [Share], [Scan.Start], [Scan.RunFrom],
-// [Scan.Split], [Scan.RunShares], [Scan.Before], [Scan.Partitions], [Scan.Selector],
-// [Scan.Fingerprint], [Scan.Conn], and the fields of a Page other than Objects.
+// [Scan.Run] sends the objects a [Page] at a time, as one stage of your own errgroup. [Scan.Explain]
+// and [Scan.WhyEmpty] say what a scan will list, and why it found nothing. The packages beneath this
+// one resume a scan (checkpoint), give only what is new (state), write lists (output), add them up
+// (du), spread one over machines (shard), compare two (diff), and read a stored list in place of S3
+// (saved). Package job joins them as the command does.
 package pipeline

@@ -11,6 +11,7 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 func TestNewReportsEveryProblem(t *testing.T) {
@@ -130,10 +131,10 @@ func TestWarningsComeOnce(t *testing.T) {
 	d := inB("t/**")
 	d.Exclusions = []string{"s3://b/t/tmp/**"}
 	s := mustNew(t, fakeWith(t, fakes3.Options{}, fakes3.Sorted("t/a")), d, pipeline.Options{Where: "colour == 1"})
-	before := s.Warnings()
+	before := s.Report().Warnings
 	mustKeys(t, s)
 	mustKeys(t, s)
-	if after := s.Warnings(); len(before) != 1 || len(after) != 2 || after[0] != before[0] || !strings.Contains(after[1], "colour") {
+	if after := s.Report().Warnings; len(before) != 1 || len(after) != 2 || after[0] != before[0] || !strings.Contains(after[1], "colour") {
 		t.Errorf("warnings went from %q to %q", before, after)
 	}
 }
@@ -153,7 +154,7 @@ func TestLayoutUnderEachKindOfRoot(t *testing.T) {
 		s := mustNew(t, server, d, pipeline.Options{})
 		expectKeys(t, mustKeys(t, s), want...)
 		for o, err := range s.Objects(t.Context()) {
-			if again := s.Partitions(o.Bucket, o.Key); err != nil || len(again) < 5 || !slices.Equal(again, o.Partitions) {
+			if again := partitionsOf(s, o); err != nil || len(again) < 5 || !slices.Equal(again, o.Partitions) {
 				t.Fatalf("%q: %q has %v, and Partitions gives %v", roots, o.Key, o.Partitions, again)
 			}
 		}
@@ -167,9 +168,9 @@ func TestNotBeforeAgreesWithBefore(t *testing.T) {
 	d := inB("t/**")
 	d.PartitionSpec = "year(ts)"
 	from := time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC)
-	s := mustNew(t, fakeWith(t, fakes3.Options{}, fakes3.Sorted("t/year=2023/a", "t/year=2024/a")), d, pipeline.Options{NotBefore: from})
-	expectKeys(t, mustKeys(t, s), "t/year=2024/a")
-	if !s.Before("b", "t/year=2023/a", from) || s.Before("b", "t/year=2024/a", from) {
+	s := mustNew(t, fakeWith(t, fakes3.Options{}, fakes3.Sorted("t/year=2023/a", "t/year=2024/a")), d, pipeline.Options{})
+	expectKeys(t, keysOn(t, s, record.Demand{NotBefore: from}), "t/year=2024/a")
+	if judge := inner(s).Question().NewSelector().Reader("b", "t/"); !judge.Before("t/year=2023/a", from) || judge.Before("t/year=2024/a", from) {
 		t.Error("Before disagrees with the scan")
 	}
 }

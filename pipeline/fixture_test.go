@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,6 +13,8 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -109,4 +112,40 @@ func sequence(format string, n int) []string {
 		keys[i] = fmt.Sprintf(format, i)
 	}
 	return keys
+}
+
+// inner returns the scan as the packages beneath this one see it.
+func inner(s *pipeline.Scan) *flow.Scan { return (*flow.Scan)(s) }
+
+// partitionsOf returns those that a state gives a deleted object, of which it has only the key.
+func partitionsOf(s *pipeline.Scan, o pipeline.Object) []pipeline.Partition {
+	return inner(s).Question().NewSelector().Reader(o.Bucket, o.Key).Partitions(o.Key)
+}
+
+// demanding runs s for a consumer with a demand of its own.
+func demanding(t testing.TB, s *pipeline.Scan, d record.Demand, take func(record.Batch)) error {
+	t.Helper()
+	pass, err := inner(s).Open(t.Context(), record.Terms{Asks: d})
+	if err != nil {
+		return err
+	}
+	defer pass.Close()
+	return pass.Each(t.Context(), func(b record.Batch) error {
+		take(b)
+		return nil
+	})
+}
+
+// keysOn returns the keys of a run with a demand, in order.
+func keysOn(t testing.TB, s *pipeline.Scan, d record.Demand) (keys []string) {
+	t.Helper()
+	err := demanding(t, s, d, func(b record.Batch) {
+		for _, o := range b.Objects {
+			keys = append(keys, strings.Clone(o.Key))
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return slices.Sorted(slices.Values(keys))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/checkpoint"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // inMemory is a listing that gives only the fields that it is asked for, a few objects at a time.
@@ -92,7 +95,7 @@ func TestSavedListingAnswersAsS3Does(t *testing.T) {
 		if o.From = nil; !reflect.DeepEqual(got, want) || errors.Is(err, lister.ErrNoSuchKey) != (wantErr != nil) {
 			t.Fatalf("%q with %+v:\ngot  %v, %v\nwant %v, %v", d.Resources, o, got, err, want, wantErr)
 		}
-		if stats := s.Stats(); stats.Listed != int64(len(everything)) || stats.Requests != 0 {
+		if stats := s.Report().Stats; stats.Listed != int64(len(everything)) || stats.Requests != 0 {
 			t.Fatalf("got %+v", stats)
 		}
 		found += min(1, len(got))
@@ -107,8 +110,7 @@ func TestSavedListingThatCannotAnswer(t *testing.T) {
 	for want, o := range map[string]pipeline.Options{
 		"the filter needs size, and":      {Where: "_file.size > 1"},
 		"the filter needs modified, stor": {Where: `_file.modified > "2020-01-01" OR _file.storage_class == "GLACIER"`},
-		"the result needs etag":           {Fields: pipeline.FieldETag},
-		"cannot be resumed":               {Effort: lister.Options{PositionEvery: time.Second}},
+		"for its current objects alone":   {Versions: true},
 	} {
 		o.From = keys
 		if _, err := pipeline.New(nil, inB("**"), o); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
@@ -123,11 +125,11 @@ func TestSavedListingThatCannotAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectKeys(t, mustKeys(t, s), "a")
-	if _, err := s.Split(t.Context(), 2); !errors.Is(err, pipeline.ErrInvalid) {
-		t.Errorf("Split: %v", err)
+	if _, err := checkpoint.Open(filepath.Join(t.TempDir(), "c"), s, checkpoint.Options{}); !errors.Is(err, pipeline.ErrInvalid) {
+		t.Errorf("a checkpoint: %v", err)
 	}
-	if err := s.RunShares(t.Context(), []pipeline.Share{{Work: lister.Under("x")}}, nil, make(chan pipeline.Page, 1)); !errors.Is(err, pipeline.ErrInvalid) {
-		t.Errorf("RunShares: %v", err)
+	if _, err := inner(s).Join(record.Terms{Who: "the result", Needs: pipeline.FieldETag}); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), "the result needs etag") {
+		t.Errorf("a sink that needs more: %v", err)
 	}
 }
 

@@ -75,7 +75,7 @@ func (c calendar) expect(t *testing.T, d pipeline.Dataset, o pipeline.Options, f
 
 func expectWarnings(t testing.TB, s *pipeline.Scan, want ...string) {
 	t.Helper()
-	if got := s.Warnings(); !slices.EqualFunc(got, want, strings.Contains) {
+	if got := s.Report().Warnings; !slices.EqualFunc(got, want, strings.Contains) {
 		t.Errorf("warnings are %q, want %q", got, want)
 	}
 }

@@ -70,7 +70,8 @@ func TestAPartOfTheQuestionThatDidNothing(t *testing.T) {
 	} {
 		t.Run(c.warning, simulated(func(t *testing.T) {
 			all, kept := marked(c.keys)
-			s := mustNew(t, fakeWith(t, fakes3.Options{}, all), c.dataset, c.options)
+			server := fakeWith(t, fakes3.Options{}, all)
+			s := mustNew(t, server, c.dataset, c.options)
 			expectKeys(t, mustKeys(t, s), kept...)
 			want := []string{c.warning}
 			if c.warning == "" {
@@ -79,10 +80,9 @@ func TestAPartOfTheQuestionThatDidNothing(t *testing.T) {
 			expectWarnings(t, s, want...)
 
 			c.options.Strict = true
-			s, _ = s.With(c.options)
+			s = mustNew(t, server, c.dataset, c.options)
 			_, runErr := tryKeys(t, s)
-			s, _ = s.With(c.options)
-			_, splitErr := s.Split(t.Context(), 2)
+			_, splitErr := inner(s).Split(t.Context(), 2)
 			for _, err := range []error{runErr, splitErr} {
 				if _, strict := errors.AsType[*pipeline.StrictError](err); strict != (want != nil) || err != nil && !strings.Contains(err.Error(), c.warning) {
 					t.Errorf("a strict scan gives %v", err)
@@ -108,8 +108,8 @@ func TestWhatIsKnownBeforehand(t *testing.T) {
 		{laidOut("{yyyy}/", ""), false},
 	} {
 		s, err := pipeline.New(nil, c.dataset, pipeline.Options{Where: "size > 5"})
-		if err != nil || (len(s.Warnings()) > 0) != c.warned {
-			t.Errorf("%+v: got %q, %v", c.dataset, s.Warnings(), err)
+		if err != nil || (len(s.Report().Warnings) > 0) != c.warned {
+			t.Errorf("%+v: got %q, %v", c.dataset, s.Report().Warnings, err)
 		}
 	}
 }

@@ -7,32 +7,35 @@ import (
 
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // The lister clears a page that comes back, so a string that is kept for too long shows.
-func TestObjectsAreLentOnlyOnRequest(t *testing.T) {
+func TestObjectsAreLentOnlyToASink(t *testing.T) {
 	keys := fakes3.Flat("f/", 3000)
 	want := keysWhere(keys, func(string) bool { return true })
-	server := fakeWith(t, fakes3.Options{PageSize: 100}, keys)
-	for _, reuse := range []bool{false, true} {
-		s := mustNew(t, server, inB("f/*"), pipeline.Options{Reuse: reuse})
-		pages, done := make(chan pipeline.Page), make(chan error)
-		go func() { done <- s.Run(t.Context(), pages) }()
-		var kept [][]pipeline.Object
-		var got []string
-		for page := range pages {
-			for _, o := range page.Objects {
-				got = append(got, strings.Clone(o.Key))
-			}
-			kept = append(kept, page.Objects)
-			page.Release()
+	s := mustNew(t, fakeWith(t, fakes3.Options{PageSize: 100}, keys), inB("f/*"), pipeline.Options{})
+	var kept [][]pipeline.Object
+	var got []string
+	keep := func(objects []pipeline.Object) {
+		for _, o := range objects {
+			got = append(got, strings.Clone(o.Key))
 		}
-		if err := <-done; err != nil || !slices.Equal(slices.Sorted(slices.Values(got)), want) {
-			t.Fatalf("reuse %v: %d keys of %d, %v", reuse, len(got), len(want), err)
+		kept = append(kept, objects)
+	}
+	for lent, run := range map[bool]func() error{
+		true: func() error { return demanding(t, s, record.Demand{}, func(b record.Batch) { keep(b.Objects) }) },
+		false: func() error {
+			return flow.Drain(t.Context(), s.Run, func(page pipeline.Page) error { keep(page.Objects); return nil })
+		},
+	} {
+		kept, got = nil, nil
+		if err := run(); err != nil || !slices.Equal(slices.Sorted(slices.Values(got)), want) {
+			t.Fatalf("lent %v: %d keys of %d, %v", lent, len(got), len(want), err)
 		}
-		intact := slices.EqualFunc(slices.Concat(kept...), got, func(o pipeline.Object, key string) bool { return o.Key == key })
-		if intact == reuse {
-			t.Errorf("reuse %v: the released pages are intact: %v", reuse, intact)
+		if intact := slices.EqualFunc(slices.Concat(kept...), got, func(o pipeline.Object, key string) bool { return o.Key == key }); intact == lent {
+			t.Errorf("lent %v: the pages are intact: %v", lent, intact)
 		}
 	}
 }

@@ -1,11 +1,13 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // A synctest bubble fails if a goroutine outlives it.
@@ -65,21 +68,22 @@ func TestStatsOfEachRun(t *testing.T) {
 	} {
 		server.Put("b", fakes3.Object{Key: key, Size: size})
 	}
-	s := mustNew(t, server, inB("t/**/*.pq"), pipeline.Options{Where: "_file.size < 100", CountExcluded: true})
-	mustKeys(t, s)
-	first := s.Stats()
+	s := mustNew(t, server, inB("t/**/*.pq"), pipeline.Options{Where: "_file.size < 100"})
+	counting := record.Demand{Excluded: true}
+	keysOn(t, s, counting)
+	first := s.Report().Stats
 	want := pipeline.Stats{
-		Stats: lister.Stats{Requests: 1, Listed: 7}, Objects: 2, Bytes: 3, Pruned: 1, Unmatched: 1, Excluded: 3, Digest: first.Digest,
-		Hidden: []pipeline.Hidden{{"**/_*", 2, 24}, {"**/.*", 0, 0}, {"**/_temporary/**", 1, 32}, {"**/_delta_log/**", 0, 0}},
+		Stats: lister.Stats{Requests: 1, Listed: 7}, Sum: record.Sum{Objects: 2, Bytes: 3, Digest: first.Digest}, Pruned: 1, Unmatched: 1, Excluded: 3,
+		Hidden: []pipeline.Hidden{{Exclusion: "**/_*", Objects: 2, Bytes: 24}, {Exclusion: "**/.*"}, {Exclusion: "**/_temporary/**", Objects: 1, Bytes: 32}, {Exclusion: "**/_delta_log/**"}},
 	}
 	if !reflect.DeepEqual(first, want) || first.Cost() != 0.000005 {
 		t.Errorf("got %+v at $%v, want %+v", first, first.Cost(), want)
 	}
-	if mustKeys(t, s); !reflect.DeepEqual(s.Stats(), first) {
-		t.Errorf("a second run gives %+v, the first %+v", s.Stats(), first)
+	if keysOn(t, s, counting); !reflect.DeepEqual(s.Report().Stats, first) {
+		t.Errorf("a second run gives %+v, the first %+v", s.Report().Stats, first)
 	}
 	server.Put("b", fakes3.Object{Key: "t/k=1/a.pq", Size: 1, ETag: "other"})
-	if mustKeys(t, s); s.Stats().Digest == first.Digest {
+	if mustKeys(t, s); s.Report().Digest == first.Digest {
 		t.Error("the digest missed an overwritten object")
 	}
 }
@@ -89,7 +93,7 @@ func TestDigestIgnoresOrder(t *testing.T) {
 	everyEffort(t, func(t *testing.T, pageSize int, effort lister.Options) {
 		s := mustNew(t, fakeWith(t, fakes3.Options{PageSize: pageSize}, fakes3.Flat("f/", 30)), inB("f/*"), pipeline.Options{Effort: effort})
 		mustKeys(t, s)
-		digests[s.Stats().Digest] = true
+		digests[s.Report().Digest] = true
 	})
 	if len(digests) != 1 || digests[0] {
 		t.Errorf("digests %v, want one", digests)
@@ -97,22 +101,18 @@ func TestDigestIgnoresOrder(t *testing.T) {
 }
 
 // runFrom returns the keys that a run settles, and its last position.
-func runFrom(t *testing.T, s *pipeline.Scan, from lister.Position) (keys []string, last *lister.Position, err error) {
+func runFrom(t *testing.T, s *pipeline.Scan, d record.Demand) (keys []string, last *lister.Position, err error) {
 	t.Helper()
-	pages, done := make(chan pipeline.Page), make(chan error)
-	go func() { done <- s.RunFrom(t.Context(), from, pages) }()
-	var all []pipeline.Page
-	for page := range pages {
-		if all = append(all, page); page.Position != nil {
-			last = page.Position
+	byUnit := map[uint64][]string{}
+	err = demanding(t, s, d, func(b record.Batch) {
+		last = cmp.Or(b.Position, last)
+		for _, o := range b.Objects {
+			byUnit[b.Unit] = append(byUnit[b.Unit], strings.Clone(o.Key))
 		}
-	}
-	err = <-done
-	for _, page := range all {
-		if err == nil || last == nil || !slices.Contains(last.Redo, page.Unit) {
-			for _, o := range page.Objects {
-				keys = append(keys, o.Key)
-			}
+	})
+	for unit, some := range byUnit {
+		if err == nil || last == nil || !slices.Contains(last.Redo, unit) {
+			keys = append(keys, some...)
 		}
 	}
 	return keys, last, err
@@ -121,9 +121,9 @@ func runFrom(t *testing.T, s *pipeline.Scan, from lister.Position) (keys []strin
 func TestFailedRunGoesOnFromItsLastPosition(t *testing.T) {
 	want := slices.Concat(sequence("a/%03d.pq", 200), sequence("c/%03d.pq", 200))
 	server := fakeWith(t, fakes3.Options{PageSize: 10}, fakes3.Sorted(slices.Concat(want, sequence("a/%03d.txt", 100))...))
-	s := mustNew(t, server, inB("a/*.pq", "**/*.pq"), pipeline.Options{Effort: lister.Options{MaxRequests: 25, PositionEvery: time.Hour}})
+	s := mustNew(t, server, inB("a/*.pq", "**/*.pq"), pipeline.Options{Effort: lister.Options{MaxRequests: 25}})
 	var got []string
-	at, runs := s.Start(), 0
+	at, runs := record.Demand{Shares: inner(s).Question().Start(), PositionEvery: time.Hour}, 0
 	for ; runs < 50; runs++ {
 		keys, last, err := runFrom(t, s, at)
 		if got = append(got, keys...); err == nil {
@@ -132,14 +132,13 @@ func TestFailedRunGoesOnFromItsLastPosition(t *testing.T) {
 		if !errors.Is(err, lister.ErrRequestLimit) || last == nil {
 			t.Fatalf("got %v and position %v", err, last)
 		}
-		at = *last
+		for job, work := range last.Work {
+			at.Shares[job].Work = work
+		}
 	}
 	slices.Sort(got)
 	if expectKeys(t, got, want...); runs == 0 {
 		t.Error("the first run did not fail")
-	}
-	if _, _, err := runFrom(t, s, lister.Position{}); !errors.Is(err, pipeline.ErrInvalid) {
-		t.Errorf("a position of another scan gives %v", err)
 	}
 }
 
@@ -147,8 +146,8 @@ func TestPiecesAddUpToTheScan(t *testing.T) {
 	server := fakeWith(t, fakes3.Options{PageSize: 50}, fakes3.Flat("f/", 3000))
 	s := mustNew(t, server, inB("f/[0-7]*", "f/*"), pipeline.Options{})
 	want := mustKeys(t, s)
-	whole := s.Stats().Digest
-	jobs, err := s.Split(t.Context(), 4)
+	whole := s.Report().Digest
+	jobs, err := inner(s).Split(t.Context(), 4)
 	if err != nil || len(jobs) != 2 || len(jobs[1]) < 2 {
 		t.Fatalf("Split = %v, %v", jobs, err)
 	}
@@ -156,13 +155,8 @@ func TestPiecesAddUpToTheScan(t *testing.T) {
 	var digest uint64
 	for job, pieces := range jobs {
 		for _, piece := range pieces {
-			from := lister.Position{Work: make([]lister.Work, len(jobs))}
-			from.Work[job] = piece.Work
-			keys, _, err := runFrom(t, s, from)
-			if err != nil {
-				t.Fatal(err)
-			}
-			got, digest = append(got, keys...), digest+s.Stats().Digest
+			keys := keysOn(t, s, record.Demand{Shares: []record.Share{{Job: job, Work: piece.Work}}, Part: true})
+			got, digest = append(got, keys...), digest+s.Report().Digest
 		}
 	}
 	slices.Sort(got)
@@ -171,22 +165,22 @@ func TestPiecesAddUpToTheScan(t *testing.T) {
 	}
 }
 
-func TestDefinitionAndFingerprint(t *testing.T) {
+func TestFingerprint(t *testing.T) {
 	type definition struct {
 		Dataset pipeline.Dataset
 		Options pipeline.Options
 	}
-	build := func(change func(*definition)) *pipeline.Scan {
-		def := definition{Dataset: inB("t/**")}
+	build := func(change func(*definition)) (def definition, fingerprint string) {
+		def.Dataset = inB("t/**")
 		def.Dataset.PartitionSpec = "year(ts)"
 		change(&def)
 		s, err := pipeline.New(nil, def.Dataset, def.Options)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return s
+		return def, inner(s).Question().Fingerprint()
 	}
-	seen := map[uint64]string{}
+	seen := map[string]string{}
 	for name, change := range map[string]func(*definition){
 		"nothing":       func(*definition) {},
 		"resource":      func(d *definition) { d.Dataset.Resources[0] += "/*.pq" },
@@ -199,28 +193,25 @@ func TestDefinitionAndFingerprint(t *testing.T) {
 		"markers":       func(d *definition) { d.Options.KeepMarkers = true },
 		"folders":       func(d *definition) { d.Options.Folders = true },
 	} {
-		s := build(change)
-		if other, ok := seen[s.Fingerprint()]; ok {
+		def, fingerprint := build(change)
+		if other, ok := seen[fingerprint]; ok {
 			t.Errorf("%s and %s have one fingerprint", name, other)
 		}
-		seen[s.Fingerprint()] = name
+		seen[fingerprint] = name
 
-		var stored definition
-		stored.Dataset, stored.Options = s.Definition()
-		text, err := json.Marshal(stored)
-		again := build(func(d *definition) { *d = definition{}; err = errors.Join(err, json.Unmarshal(text, d)) })
-		if _, o := again.Definition(); err != nil || again.Fingerprint() != s.Fingerprint() || o.Now.IsZero() || !o.Now.Equal(stored.Options.Now) {
+		text, err := json.Marshal(def)
+		if _, again := build(func(d *definition) { *d = definition{}; err = errors.Join(err, json.Unmarshal(text, d)) }); err != nil || again != fingerprint {
 			t.Errorf("%s: %s does not rebuild the scan: %v", name, text, err)
 		}
 	}
-	if seen[0xc7d3d07b910fb353] != "nothing" {
-		t.Errorf("the fingerprint has changed to %#x, which strands what was stored with it", build(func(*definition) {}).Fingerprint())
+	if seen["c7d3d07b910fb353"] != "nothing" {
+		t.Errorf("the fingerprint has changed, which strands what was stored with it: %v", seen)
 	}
-	same := build(func(d *definition) {
+	_, same := build(func(d *definition) {
 		d.Options = pipeline.Options{Now: time.Unix(1e9, 0), Effort: lister.Options{Concurrency: 3}}
 		d.Dataset.Resources[0] = "s3a://b/t/**"
 	})
-	if seen[same.Fingerprint()] != "nothing" {
+	if seen[same] != "nothing" {
 		t.Error("the fingerprint depends on effort, the time or the scheme")
 	}
 }
@@ -230,7 +221,7 @@ func TestPartitionsFollowFromTheKey(t *testing.T) {
 	s := mustNew(t, server, inB("t/**"), pipeline.Options{})
 	values := 0
 	for o, err := range s.Objects(t.Context()) {
-		if again := s.Partitions(o.Bucket, o.Key); err != nil || !slices.Equal(again, o.Partitions) {
+		if again := partitionsOf(s, o); err != nil || !slices.Equal(again, o.Partitions) {
 			t.Errorf("%q has %v, and Partitions gives %v (%v)", o.Key, o.Partitions, again, err)
 		}
 		values += len(o.Partitions)
@@ -245,8 +236,8 @@ func TestStatsWhileRunning(t *testing.T) {
 	var seen int64
 	for o, err := range s.Objects(t.Context()) {
 		seen++
-		if stats := s.Stats(); err != nil || stats.Objects < seen || stats.Requests == 0 || s.Warnings() != nil {
-			t.Fatalf("at %q, object %d: %+v, warnings %q, error %v", o.Key, seen, stats, s.Warnings(), err)
+		if stats := s.Report().Stats; err != nil || stats.Objects < seen || stats.Requests == 0 || s.Report().Warnings != nil {
+			t.Fatalf("at %q, object %d: %+v, warnings %q, error %v", o.Key, seen, stats, s.Report().Warnings, err)
 		}
 	}
 	if seen != 2000 {

@@ -33,7 +33,7 @@ func seek(t *testing.T, server *servers.Server) {
 				t.Fatal(err)
 			}
 			expectKeys(t, mustKeys(t, s), want...)
-			t.Logf("%s, %s: %d requests, %d keys listed", name, resource, s.Stats().Requests, s.Stats().Listed)
+			t.Logf("%s, %s: %d requests, %d keys listed", name, resource, s.Report().Requests, s.Report().Listed)
 		}
 	}
 }

@@ -45,7 +45,7 @@ func TestMarkers(t *testing.T) {
 		server.Put("b", fakes3.Object{Key: "in/odd/", Size: 6})
 		s := mustNew(t, server, inB("in/**"), pipeline.Options{Effort: effort})
 		expectKeys(t, mustKeys(t, s), "in/a", "in/odd/")
-		if n := s.Stats().Markers; n != 2 {
+		if n := s.Report().Markers; n != 2 {
 			t.Errorf("%d markers counted, want 2", n)
 		}
 		s = mustNew(t, server, inB("in/**"), pipeline.Options{Effort: effort, KeepMarkers: true})
@@ -104,10 +104,10 @@ func TestManyExactKeysBesideAPattern(t *testing.T) {
 	}
 	server := fakeWith(t, fakes3.Options{}, fakes3.Sorted(keys...))
 	s := mustNew(t, server, d, pipeline.Options{})
-	if got := mustKeys(t, s); len(got) != 220 || len(slices.Compact(got)) != 220 || s.Stats().Duplicates != 20 {
-		t.Errorf("%d keys and %d duplicates dropped, want 220 and 20", len(got), s.Stats().Duplicates)
+	if got := mustKeys(t, s); len(got) != 220 || len(slices.Compact(got)) != 220 || s.Report().Duplicates != 20 {
+		t.Errorf("%d keys and %d duplicates dropped, want 220 and 20", len(got), s.Report().Duplicates)
 	}
-	if stats := s.Stats(); stats.Requests-stats.Retries > 201 {
+	if stats := s.Report().Stats; stats.Requests-stats.Retries > 201 {
 		t.Errorf("got %+v for 200 keys and one page", stats.Stats)
 	}
 }

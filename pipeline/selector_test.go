@@ -16,7 +16,7 @@ func TestSelectorAgreesWithExplainKey(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			selects := scan.Selector()
+			selects := inner(scan).Question().NewSelector().Selects
 			for _, key := range keys {
 				want, err := scan.ExplainKey("s3://b/" + key)
 				if got := selects("b", key); err != nil || got != (want.Kept && (!o.Folders || strings.HasSuffix(key, "/"))) {
@@ -35,18 +35,18 @@ func TestADatasetsWhere(t *testing.T) {
 		}
 		return pipeline.New(nil, d, pipeline.Options{Where: inOptions})
 	}
-	prints := map[uint64]bool{}
+	prints := map[string]bool{}
 	for _, c := range [][3]string{{"d > 1", "", "23"}, {"", "d > 1", "23"}, {"d == 1 OR d == 2", "d == 2 OR d == 3", "2"}, {"", "", "123"}} {
 		scan, err := compile(c[0], c[1])
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, d := range []string{"1", "2", "3"} {
-			if scan.Selector()("b", "d="+d+"/a") != strings.Contains(c[2], d) {
+			if inner(scan).Question().NewSelector().Selects("b", "d="+d+"/a") != strings.Contains(c[2], d) {
 				t.Errorf("%q: wrong for d=%s", c, d)
 			}
 		}
-		prints[scan.Fingerprint()] = true
+		prints[inner(scan).Question().Fingerprint()] = true
 	}
 	if len(prints) != 3 {
 		t.Errorf("%d fingerprints for three questions", len(prints))

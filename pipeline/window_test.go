@@ -11,6 +11,7 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // marked returns the keys in a list, and those of them that are marked + rather than -.
@@ -84,7 +85,7 @@ func TestAWindowOnAnyTree(t *testing.T) {
 					if err != nil {
 						t.Fatal(err)
 					}
-					if again := s.Partitions(o.Bucket, o.Key); !slices.Equal(again, o.Partitions) {
+					if again := partitionsOf(s, o); !slices.Equal(again, o.Partitions) {
 						t.Errorf("%q has %v, and Partitions gives %v", o.Key, o.Partitions, again)
 					}
 					keys = append(keys, o.Key)
@@ -128,7 +129,7 @@ func TestAWindowWithNoSpecSaysWhatItGoesBy(t *testing.T) {
 	s := mustNew(t, fakeWith(t, fakes3.Options{}, all), inB("**"), pipeline.Options{Since: "2024-03-15"})
 	expectKeys(t, mustKeys(t, s), kept...)
 	expectWarnings(t, s, `"loaded=2020-01-01" holds a date too: to choose, give a partition_spec such as loaded=day(ts)`)
-	if notes := s.Notes(); len(notes) != 1 || !strings.Contains(notes[0], "dt=/hour=/") {
+	if notes := s.Report().Notes; len(notes) != 1 || !strings.Contains(notes[0], "dt=/hour=/") {
 		t.Errorf("the notes are %q", notes)
 	}
 }
@@ -155,7 +156,7 @@ func TestAWindowWithNoTimeToGoByIsRefused(t *testing.T) {
 			if refused := errors.Is(err, pipeline.ErrInvalid) && strings.Contains(err.Error(), "_file.modified"); refused != (c.want < 0) || len(keys) != max(c.want, 0) {
 				t.Errorf("got %d keys and %v", len(keys), err)
 			}
-			if _, err := s.Split(t.Context(), 4); c.limit == 0 && errors.Is(err, pipeline.ErrInvalid) != (c.want < 0) {
+			if _, err := inner(s).Split(t.Context(), 4); c.limit == 0 && errors.Is(err, pipeline.ErrInvalid) != (c.want < 0) {
 				t.Errorf("Split gives %v", err)
 			}
 		}))
@@ -175,7 +176,7 @@ func TestRightsNeedReachOnlyTheUsualPlace(t *testing.T) {
 		server.SetFaults(fakes3.Faults{Allow: []string{c.rights}})
 		s := mustNew(t, server, laidOut(c.layout, c.root), ides)
 		expectKeys(t, mustKeys(t, s), kept...)
-		if pieces, err := s.Split(t.Context(), 4); err != nil || len(pieces[0]) == 0 || len(pieces[1]) > 0 {
+		if pieces, err := inner(s).Split(t.Context(), 4); err != nil || len(pieces[0]) == 0 || len(pieces[1]) > 0 {
 			t.Errorf("%s: Split gives %v, %v", c.layout, pieces, err)
 		}
 	}
@@ -187,24 +188,21 @@ func TestALayoutKeepsItsFingerprintAndPositions(t *testing.T) {
 	server := fakeWith(t, fakes3.Options{}, all)
 	for _, c := range []struct {
 		layout, root string
-		want         uint64
+		want         string
 	}{
-		{"cloudtrail", "", 0xb6bdb61b657a9441},
-		{"CloudTrail", "AWSLogs/1/", 0xb94202215f634d96},
-		{"alb", "*/", 0xf088c51b5371bb76},
-		{"firehose", "fh/2024", 0xb81094b47645a0e},
-		{"s3access", "site", 0x8a7fea7512786192},
-		{"vpcflow", "", 0x7fd782bcbc22cb57},
+		{"cloudtrail", "", "b6bdb61b657a9441"},
+		{"CloudTrail", "AWSLogs/1/", "b94202215f634d96"},
+		{"alb", "*/", "f088c51b5371bb76"},
+		{"firehose", "fh/2024", "0b81094b47645a0e"},
+		{"s3access", "site", "8a7fea7512786192"},
+		{"vpcflow", "", "7fd782bcbc22cb57"},
 	} {
-		if got := mustNew(t, server, laidOut(c.layout, c.root), ides).Fingerprint(); got != c.want {
-			t.Errorf("%s at %q: the fingerprint is %#x", c.layout, c.root, got)
+		if got := inner(mustNew(t, server, laidOut(c.layout, c.root), ides)).Question().Fingerprint(); got != c.want {
+			t.Errorf("%s at %q: the fingerprint is %s", c.layout, c.root, got)
 		}
 	}
-	pages := make(chan pipeline.Page, 10)
-	err := mustNew(t, server, laidOut("cloudtrail", ""), ides).RunFrom(t.Context(), lister.Position{Work: []lister.Work{lister.Under("")}}, pages)
-	if page := <-pages; err != nil || len(page.Objects) != 1 || page.Objects[0].Key != kept[0] {
-		t.Errorf("got %v, %v", page, err)
-	}
+	first := record.Demand{Shares: []record.Share{{Work: lister.Under("")}}}
+	expectKeys(t, keysOn(t, mustNew(t, server, laidOut("cloudtrail", ""), ides), first), kept...)
 }
 
 func TestTheFoldersOfATemplate(t *testing.T) {

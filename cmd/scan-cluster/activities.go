@@ -64,7 +64,7 @@ func (a *activities) register(r worker.Registry) {
 }
 
 func (a *activities) place(path string) shard.Place {
-	return shard.Place{Path: path, Client: a.client, RequestPayer: a.effort.RequestPayer, Effort: a.effort}
+	return shard.Place{Path: path, Client: a.client, Effort: a.effort}
 }
 
 func (a *activities) open(ctx context.Context, ref planRef) (*shard.Job, error) {
@@ -98,7 +98,7 @@ func (a *activities) plan(ctx context.Context, j job) error {
 	if err != nil {
 		return failure(err)
 	}
-	a.log.Info("planned", "job", j.Path, "ranges", planned.Ranges(), "requests", scan.Stats().Requests)
+	a.log.Info("planned", "job", j.Path, "ranges", planned.Ranges(), "requests", scan.Report().Requests)
 	return nil
 }
 
@@ -139,7 +139,7 @@ func (a *activities) commit(ctx context.Context, ref planRef) (committed, error)
 }
 
 func (a *activities) warn(path string, scan *pipeline.Scan) {
-	for _, w := range scan.Warnings() {
+	for _, w := range scan.Report().Warnings {
 		a.log.Warn(w, "job", path)
 	}
 }

@@ -88,6 +88,7 @@ func (s *submitCommand) run(cmd *cobra.Command, args []string) error {
 // prepare checks all that can be checked here, and fixes the time that the job counts from.
 func (s *submitCommand) prepare(cmd *cobra.Command, args []string) error {
 	dataset, warnings, err := s.Dataset(cmd, args)
+	s.Options.Now = time.Now().Truncate(time.Second).UTC()
 	var scan *pipeline.Scan
 	if err == nil {
 		scan, err = pipeline.New(nil, dataset, s.Options)
@@ -102,13 +103,13 @@ func (s *submitCommand) prepare(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	for _, w := range append(warnings, scan.Warnings()...) {
+	for _, w := range append(warnings, scan.Report().Warnings...) {
 		s.say(cmd, "scan-cluster: warning: %s", w)
 	}
 	if err := s.job.Plan.Validate(shard.Place{Path: s.job.Path}, scan); err != nil {
 		return err
 	}
-	s.job.Dataset, s.job.Options = scan.Definition()
+	s.job.Dataset, s.job.Options = dataset, s.Options
 	if text, err := json.Marshal(s.job); err == nil && len(text) > maxJob {
 		return cli.Usagef("the dataset and its filter take %s, and Temporal carries at most %s: use globs in place of long lists, or scan plan",
 			humanize.Bytes(uint64(len(text))), humanize.Bytes(maxJob))

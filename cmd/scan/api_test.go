@@ -151,7 +151,7 @@ func TestHeavyModulesAreLinkedOnlyWhereTheyAreUsed(t *testing.T) {
 		"github.com/johannesboyne/gofakes3": fakes,
 		"github.com/aws/": slices.Concat(fakes, parquet, []string{
 			"lister", "lister/s3conn", "pipeline", "pipeline/browse", "pipeline/checkpoint", "pipeline/diff", "pipeline/du",
-			"pipeline/hints", "pipeline/output", "pipeline/saved", "pipeline/state",
+			"pipeline/hints", "pipeline/job", "pipeline/output", "pipeline/saved", "pipeline/state",
 		}),
 	}
 	args := []string{"list", "-f", "{{.ImportPath}} {{.Deps}}"}

@@ -26,10 +26,8 @@ func (d *dryRun) addFlags(cmd *cobra.Command) {
 
 func (d *dryRun) compile(cmd *cobra.Command, args []string) (*pipeline.Scan, error) {
 	con := newConsole(cmd, d.quiet)
-	format, formatErr := d.format.choose(&d.results, con)
-	d.askOfListing()
 	scan, err := d.list.compile(cmd, args, nil, con)
-	return scan, errors.Join(err, formatErr, d.checkSaved(format), d.checkLookback(scan))
+	return scan, errors.Join(err, d.fill(cmd, con, scan))
 }
 
 func newCheck() *cobra.Command {

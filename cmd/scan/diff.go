@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -27,11 +26,12 @@ import (
 type diffCommand struct {
 	query
 	results
-	format    formatFlags
-	only      []string
-	sizeOnly  bool
-	otherFrom string
-	other     pipeline.Access
+	format     formatFlags
+	only       []string
+	sizeOnly   bool
+	otherFrom  string
+	other      elsewhere
+	checkpoint string
 }
 
 func newDiff() *cobra.Command {
@@ -54,16 +54,16 @@ cause. Nothing is excluded by default. Filters and --exclude apply to both sides
 		f.BoolVar(&d.sizeOnly, "size-only", false, "take objects of one size for the same")
 		f.StringSliceVar(&d.only, "only", nil, "give only these `CHANGES`: missing, extra, different or unknown")
 		f.Var(flags.Path(&d.otherFrom), "other-from", "read B from the saved listing at `PATH`, as --from does A")
-		f.StringVar(&d.other.Profile, "other-profile", "", "the `NAME` of B's profile, if not A's")
-		f.StringVar(&d.other.Region, "other-region", "", "B's `REGION`, if not A's")
-		f.StringVar(&d.other.EndpointURL, "other-endpoint-url", "", "the `URL` of B's server, if not A's; '' for the default")
+		d.other.add(f, "other", "B, if not A's")
 	})
 	d.addFlags(cmd, func() {
 		cli.Group(cmd, "Output", func(f *pflag.FlagSet) {
 			d.format.addWith(f, "text (default), jsonl or csv; with --only, also uri, key, long, parquet or s3batch", string(diff.Text))
 			d.addPath(f)
 			d.addMessages(f)
+			d.addExec(f)
 		})
+		addCheckpoint(cmd, &d.checkpoint)
 	})
 	d.Options.Effort.Concurrency = diff.DefaultConcurrency
 	cmd.Flags().Lookup("concurrency").DefValue = strconv.Itoa(diff.DefaultConcurrency)
@@ -85,7 +85,7 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	d.warnOfEncryption(cmd, con)
 	dataset, warnings, err := d.Dataset(cmd, args)
-	con.warn(warnings...)
+	con.doubt(warnings...)
 	if err != nil {
 		return err
 	}
@@ -98,40 +98,24 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if a.From == nil && b.From == nil && a.Resource == b.Resource && endpointOf(a.Client) == endpointOf(b.Client) {
-		warnings = append(warnings, "both sides are one resource on one server, so it is likely compared with itself: name B's server with --other-endpoint-url")
-		con.warn(warnings...)
+		con.doubt("both sides are one resource on one server, so it is likely compared with itself: name B's server with --other-endpoint-url")
 	}
-	o := diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, Only: d.changes()}
-	if d.format.named(&d.results).Writes&pipeline.FieldSize == 0 { // no field is shown, so few need be read
-		o.Scan.Fields = pipeline.FieldKey
-	}
-	c, err := diff.New(a, b, o)
-	if err != nil {
+	c, err := diff.New(a, b, diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, Only: d.changes()})
+	target, targetErr := d.target(cmd, con)
+	if err := errors.Join(err, targetErr); err != nil {
 		return err
 	}
-	var objects pipeline.Source
-	if format != nil {
-		if objects, err = c.Objects(); err != nil {
-			return cli.WithHint(err, "add --only missing,different")
-		}
+	j := c.Job(diff.Delivery{Target: target, Format: diff.Format(d.format.name), List: format, Checkpoint: d.checkpoint})
+	d.attend(&j, con, &d.query, c)
+	con.warn(c.Report().Warnings...)
+	if err = cmp.Or(j.Check(), con.refuse(c, d.Options.Strict)); err == nil {
+		err = j.Run(cmd.Context())
 	}
-	if scan, _ := c.Scans(); scan.Warn(warnings...) != nil {
-		return scan.Check()
-	}
-	err = d.results.run(cmd, con, bothSides{c}, createOptions(a.Client, &d.query), func(ctx context.Context, dst *output.Destination) error {
-		if format != nil {
-			return output.Write(ctx, dst, format, warnOfBuckets(objects, format, con))
-		}
-		if err := c.Write(ctx, dst, diff.Format(d.format.name)); err != nil {
-			return err
-		}
-		return dst.Commit()
-	})
 	switch sum := c.Summary(); {
 	case err != nil:
 		return err
 	case sum.Differences() > 0:
-		if d.from.path != "" && sum.Extra > 0 || d.otherFrom != "" && sum.Missing > 0 {
+		if d.from != "" && sum.Extra > 0 || d.otherFrom != "" && sum.Missing > 0 {
 			con.note("a listing that was saved without --no-default-excludes lacks names such as _SUCCESS, which diff counts")
 		}
 		return differError{sum}
@@ -183,43 +167,29 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 	switch n := len(dataset.Resources); {
 	case len(dataset.Keys) > 0:
 		return a, b, cli.Usagef("diff compares what is below two folders, and --literal names single objects: leave it out")
-	case n == 2, n == 1 && d.from.path+d.otherFrom != "", n == 1 && d.other != pipeline.Access{}:
+	case n == 2, n == 1 && d.from+d.otherFrom != "", n == 1 && d.other.Access != pipeline.Access{}:
 		a.Resource, b.Resource = dataset.Resources[0], dataset.Resources[n-1]
 	default:
 		return a, b, cli.Usagef("give two resources, as in: scan diff s3://old/dir/ s3://new/dir/\nOr give one, with --from and a listing that was saved of it.")
 	}
-	if a.Client, err = d.client(cmd); err != nil {
+	if a.Client, err = d.connect(cmd); err != nil {
 		return a, b, err
 	}
-	if b.Client, err = d.otherClient(cmd, a.Client); err != nil {
+	if b.Client, err = d.other.client(cmd, &d.query); err != nil {
 		return a, b, fmt.Errorf("side B: %w", err)
 	}
+	b.Client = cmp.Or(b.Client, a.Client)
 	for _, s := range []struct {
 		*diff.Side
 		path string
-	}{{&a, d.from.path}, {&b, d.otherFrom}} {
+	}{{&a, d.from}, {&b, d.otherFrom}} {
 		if s.path != "" {
-			if s.From, err = openListing(cmd, s.path, s.Client, d.Options.Effort, con); err != nil {
+			if s.From, err = openListing(cmd, s.path, cmp.Or(d.Options.Files, s.Client), d.Options.Effort, con); err != nil {
 				return a, b, err
 			}
 		}
 	}
 	return a, b, nil
-}
-
-// otherClient is A's, under what the flags for B say.
-func (d *diffCommand) otherClient(cmd *cobra.Command, ofA *s3.Client) (*s3.Client, error) {
-	q := query{access: d.access, demo: d.demo}
-	if cmd.Flags().Changed("other-endpoint-url") {
-		q.access.EndpointURL, q.demo = d.other.EndpointURL, false
-	}
-	if d.other.Profile != "" {
-		q.access.Profile, q.access.NoSignRequest = d.other.Profile, false
-	}
-	if q.access.Region = cmp.Or(d.other.Region, q.access.Region); q.access == d.access && q.demo == d.demo {
-		return ofA, nil
-	}
-	return q.client(cmd)
 }
 
 func endpointOf(c *s3.Client) string { return aws.ToString(c.Options().BaseEndpoint) }
@@ -237,8 +207,3 @@ func (e differError) Error() string {
 	}
 	return text
 }
-
-// bothSides reports on a comparison as on one scan.
-type bothSides struct{ *diff.Comparison }
-
-func (bothSides) WhyEmpty() string { return "" }

@@ -2,9 +2,9 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -16,17 +16,16 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/du"
-	"github.com/s3scan/s3scan/pipeline/output"
+	"github.com/s3scan/s3scan/pipeline/job"
 	"github.com/s3scan/s3scan/pipeline/output/formats"
 )
 
 type duCommand struct {
 	query
 	results
-	hints    hintsFlag
+	job      job.Job
 	grouping du.Options
 	format   string
-	uploads  bool
 }
 
 func newDu() *cobra.Command {
@@ -51,7 +50,7 @@ billed: old versions and delete markers, unless --versions is given; unfinished 
 		f.Var(flags.Count(&d.grouping.Top), "top", "show only the `N` largest groups")
 		f.Var(flags.Choice(&d.grouping.Rank, string(du.Bytes), string(du.Objects)), "rank", "put the groups with the most bytes or objects first, as `MEASURE` says")
 		f.BoolVar(&d.grouping.Gaps, "gaps", false, "show only the dates of --by that have no object, between the first and the last")
-		f.BoolVar(&d.uploads, "uploads", false, "add unfinished multipart uploads, apart and with their age; a request each")
+		f.BoolVar(&d.grouping.Uploads, "uploads", false, "add unfinished multipart uploads, apart and with their age; a request each")
 	})
 	d.addFlags(cmd, func() {
 		cli.Group(cmd, "Output", func(f *pflag.FlagSet) {
@@ -60,8 +59,9 @@ billed: old versions and delete markers, unless --versions is given; unfinished 
 			d.addPath(f)
 			d.addMessages(f)
 		})
+		addCheckpoint(cmd, &d.job.Checkpoint)
 	})
-	d.hints.add(cmd)
+	addHints(cmd, &d.job.Hints)
 	return cmd
 }
 
@@ -72,67 +72,38 @@ func (d *duCommand) run(cmd *cobra.Command, args []string) error {
 		d.grouping.By[i] = strings.TrimSpace(name)
 	}
 	d.format = cmp.Or(d.format, formats.NameFor(d.path), "table")
-	d.Options.CountExcluded, d.grouping.Versions = true, d.Options.Versions
-	d.from.ask(d.grouping.Fields(), 0)
-	scan, client, err := d.open(cmd, args, con)
-	if d.uploads {
-		d.grouping.Uploads, d.grouping.Wide = scan.Uploads, true
+	d.grouping.Wide = d.grouping.Wide || d.grouping.Uploads
+	scan, err := d.open(cmd, args, con)
+	target, targetErr := d.target(cmd, con)
+	if d.format == "parquet" {
+		targetErr = cli.Usagef("du writes no parquet: name the file .csv, .jsonl or .txt")
 	}
-	if err := errors.Join(err, d.grouping.Validate(), d.check()); err != nil {
-		return err
+	if scan == nil {
+		return errors.Join(err, d.grouping.Validate(), targetErr)
 	}
-	scan, saveHints, err := d.hints.open(cmd, con, scan)
-	if err != nil {
-		return err
-	}
-	defer saveHints()
-	for _, e := range scan.Explain() {
-		d.grouping.Roots = append(d.grouping.Roots, "s3://"+e.Bucket+"/"+e.Prefix)
-	}
-	return d.results.run(cmd, con, scan, createOptions(client, &d.query), func(ctx context.Context, dst *output.Destination) error {
-		report, err := du.Sum(ctx, scan.Run, d.grouping)
-		if err == nil {
-			err = scan.Warn(report.Warnings...)
-		} else if d.uploads && errors.Is(err, lister.ErrDenied) && !errors.As(err, new(*lister.IncompleteError)) {
-			err = cli.WithHint(err, "--uploads needs s3:ListBucketMultipartUploads and s3:ListMultipartUploadParts")
-		}
-		// A sum does not show that it is short, so it is given only to those who asked for one.
-		if err != nil && (!d.Options.Effort.KeepGoing || ctx.Err() != nil || report == nil) {
-			return err
-		}
-		if err := d.write(dst, report, con); err != nil {
+	d.job.Scan, d.job.Sink = scan, target.Sink(du.Result(d.grouping, func(w io.Writer, report *du.Report) error {
+		if err := d.write(w, report, con); err != nil {
 			return err
 		}
 		con.warn(report.Warnings...)
-		if notes := d.notes(report, scan.Stats(), err == nil); len(notes) > 0 && !d.quiet {
+		if notes := d.notes(report, scan.Report()); len(notes) > 0 && !d.quiet {
 			con.say(strings.Join(notes, "\n"))
 		}
-		if err != nil {
-			return err
-		}
 		d.allowEmpty = d.allowEmpty || report.Uploads.Objects > 0
-		return dst.Commit()
-	})
+		return nil
+	}))
+	d.attend(&d.job, con, &d.query, nil)
+	if err := cmp.Or(errors.Join(err, targetErr, d.job.Check()), con.refuse(scan, d.Options.Strict)); err != nil {
+		return err
+	}
+	err = d.job.Run(cmd.Context())
+	if d.grouping.Uploads && errors.Is(err, lister.ErrDenied) && !errors.As(err, new(*lister.IncompleteError)) {
+		return cli.WithHint(err, "--uploads needs s3:ListBucketMultipartUploads and s3:ListMultipartUploadParts")
+	}
+	return err
 }
 
-func (d *duCommand) check() error {
-	var errs []error
-	if d.format == "parquet" {
-		errs = append(errs, cli.Usagef("du writes no parquet: name the file .csv, .jsonl or .txt"))
-	}
-	if sameFile(d.hints.path, d.path) {
-		errs = append(errs, cli.Usagef("--hints and -o are the same file: give each its own"))
-	}
-	if d.Options.Limit > 0 && (d.grouping.Gaps || d.uploads) {
-		errs = append(errs, cli.Usagef("--gaps and --uploads need the whole list: leave out --limit"))
-	}
-	if d.Options.AsOf != "" && d.uploads {
-		errs = append(errs, cli.Usagef("uploads have no history: give --as-of or --uploads"))
-	}
-	return errors.Join(errs...)
-}
-
-func (d *duCommand) write(dst *output.Destination, report *du.Report, con *console) error {
+func (d *duCommand) write(dst io.Writer, report *du.Report, con *console) error {
 	switch {
 	case d.format == "csv":
 		return report.WriteCSV(dst)
@@ -145,20 +116,24 @@ func (d *duCommand) write(dst *output.Destination, report *du.Report, con *conso
 }
 
 // notes returns what the rows do not show.
-func (d *duCommand) notes(r *du.Report, s pipeline.Stats, complete bool) (lines []string) {
-	if c := r.Calendar; c != nil && complete {
+func (d *duCommand) notes(r *du.Report, s pipeline.Report) (lines []string) {
+	if c := r.Calendar; c != nil && r.Complete {
 		lines = append(lines, fmt.Sprintf("%s with no object, from %s to %s", count(int64(len(r.Groups)), c.Unit), c.First, c.Last))
 	}
-	if u := r.Uploads; d.uploads && complete {
+	if u := r.Uploads; d.grouping.Uploads && r.Complete {
 		line := count(u.Objects, "unfinished upload")
 		if !u.Oldest.IsZero() {
 			line += fmt.Sprintf(" (%s), the oldest begun %s", size(u.Bytes), humanize.Time(u.Oldest))
 		}
 		lines = append(lines, line)
 	}
+	least := ""
+	if s.Resumed { // the earlier attempts saw some of them
+		least = "at least "
+	}
 	for _, h := range s.Hidden {
 		if h.Objects > 0 {
-			lines = append(lines, fmt.Sprintf("not counted, but billed: %s (%s) excluded by %q", count(h.Objects, "object"), size(h.Bytes), h.Exclusion))
+			lines = append(lines, fmt.Sprintf("not counted, but billed: %s%s (%s) excluded by %q", least, count(h.Objects, "object"), size(h.Bytes), h.Exclusion))
 		}
 	}
 	return lines

@@ -82,6 +82,12 @@ func (f *fakeCommand) serve(cmd *cobra.Command, args []string) error {
 	if f.log == "" {
 		return f.listenAndWait(cmd, server, args)
 	}
+	for _, name := range f.buckets.files {
+		listing, _ := os.Stat(name)
+		if old, err := os.Stat(f.log); err == nil && os.SameFile(listing, old) {
+			return cli.Usagef("the saved listing and the log are the same file, %q: give each its own", f.log)
+		}
+	}
 	// Only now, so that a mistyped line leaves an older log alone.
 	file, err := os.Create(f.log)
 	if err != nil {

@@ -25,6 +25,7 @@ import (
 type fakeBuckets struct {
 	specs             []string
 	versions, markers int
+	files             []string // that fill has read
 }
 
 func (b *fakeBuckets) add(cmd *cobra.Command) {
@@ -53,7 +54,7 @@ func (b *fakeBuckets) fill(cmd *cobra.Command, server *fakes3.Server, useless bo
 			err = errors.New("a bucket's name is lower-case letters, digits, dots and hyphens, as in logs=flat:1000")
 		case isFile && path != "":
 			if !useless && errs == nil {
-				keys, err = replayed(cmd, path)
+				keys, err = b.replayed(cmd, path)
 			}
 		case content != "":
 			keys, err = shaped(content)
@@ -91,7 +92,7 @@ func shaped(content string) (fakes3.Keys, error) {
 	return shapes.New(shape, n)
 }
 
-func replayed(cmd *cobra.Command, path string) (_ fakes3.Keys, err error) {
+func (b *fakeBuckets) replayed(cmd *cobra.Command, path string) (_ fakes3.Keys, err error) {
 	var client *s3.Client
 	if strings.HasPrefix(path, "s3://") {
 		if client, err = pipeline.NewClient(cmd.Context(), pipeline.Access{}); err != nil {
@@ -103,6 +104,7 @@ func replayed(cmd *cobra.Command, path string) (_ fakes3.Keys, err error) {
 		return nil, err
 	}
 	defer listing.Close()
+	b.files = append(b.files, listing.About().Files...)
 	if os.Getenv("GOGC") == "" {
 		// The heap is then mostly bytes that the collector need not read, so it can afford to run often.
 		defer debug.SetGCPercent(debug.SetGCPercent(25))

@@ -15,9 +15,8 @@ import (
 
 // formatFlags is the flags that choose the format of a list.
 type formatFlags struct {
-	name     string
-	nul      bool
-	versions bool // the objects will have them
+	name string
+	nul  bool
 }
 
 func (ff *formatFlags) add(f *pflag.FlagSet) {
@@ -36,9 +35,6 @@ func (ff *formatFlags) addWith(f *pflag.FlagSet, help string, more ...string) {
 // that only a subcommand has.
 func (ff *formatFlags) named(r *results) formats.Format {
 	format, _ := formats.Named(cmp.Or(ff.name, formats.NameFor(r.path), "uri"))
-	if ff.versions {
-		format.Format = formats.ForVersions(format.Format)
-	}
 	return format
 }
 

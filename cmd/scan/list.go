@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,7 @@ import (
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/output"
+	"github.com/s3scan/s3scan/pipeline/job"
 )
 
 // list is the command itself: scan with no subcommand.
@@ -21,8 +20,7 @@ type list struct {
 	results
 	format formatFlags
 	order  orderFlags
-	saved  savedFlags
-	hints  hintsFlag
+	job    job.Job
 }
 
 func newList() *cobra.Command {
@@ -67,10 +65,12 @@ func (l *list) addFlags(cmd *cobra.Command) {
 			l.order.add(f)
 			f.BoolVar(&l.Options.Folders, "folders", false, "list the folders that match, and not the files in them")
 			l.addMessages(f)
+			l.addExec(f)
 		})
-		l.addSaved(cmd)
+		addCheckpoint(cmd, &l.job.Checkpoint)
+		addState(cmd, &l.job)
 	})
-	l.hints.add(cmd)
+	addHints(cmd, &l.job.Hints)
 }
 
 // notACommand catches a mistyped subcommand, which would otherwise be refused as a resource.
@@ -89,36 +89,25 @@ func notACommand(cmd *cobra.Command, args []string) error {
 
 func (l *list) run(cmd *cobra.Command, args []string) error {
 	con := newConsole(cmd, l.quiet)
-	l.format.versions = l.Options.ListsVersions()
-	format, formatErr := l.format.choose(&l.results, con)
-	savedErr := l.checkSaved(format)
-	if l.order.sorts() { // which objects come first is known only when all have been seen
-		l.order.Limit, l.Options.Limit = l.Options.Limit, 0
-	}
-	l.askOfListing()
-	scan, client, err := l.open(cmd, args, con)
-	if err := errors.Join(err, formatErr, savedErr); err != nil {
+	scan, err := l.open(cmd, args, con)
+	if err := errors.Join(err, l.fill(cmd, con, scan)); err != nil {
 		return err
 	}
-	return delivery{l, cmd, con, format, createOptions(client, &l.query)}.deliver(scan)
+	return l.job.Run(cmd.Context())
 }
 
-// warnOfBuckets warns of a batch manifest that holds more than one bucket.
-func warnOfBuckets(source pipeline.Source, format output.Format, con *console) pipeline.Source {
-	if format != output.S3Batch {
-		return source
+// fill completes the job and checks it, unless there is no scan.
+func (l *list) fill(cmd *cobra.Command, con *console, scan *pipeline.Scan) error {
+	format, formatErr := l.format.choose(&l.results, con)
+	target, targetErr := l.target(cmd, con)
+	if scan == nil || formatErr != nil {
+		return errors.Join(formatErr, targetErr)
 	}
-	first, warned := "", false
-	return output.Observed(source, func(objects []pipeline.Object) {
-		for i := 0; i < len(objects) && !warned; i++ {
-			first = cmp.Or(first, objects[i].Bucket)
-			if warned = objects[i].Bucket != first; warned {
-				con.warn(twoBuckets(first, objects[i].Bucket))
-			}
-		}
-	})
-}
-
-func twoBuckets(a, b string) string {
-	return fmt.Sprintf("the manifest holds the buckets %q and %q, and a job of S3 Batch Operations takes one: scan each by itself", a, b)
+	j := &l.job
+	j.Scan, j.Sort, j.Sink = scan, l.order.options(), target.List(format)
+	if j.State != "" { // it is usual that nothing is new, and the state looks for the signs of a mistake
+		j.StateOptions.AllowEmpty, l.allowEmpty = l.allowEmpty, true
+	}
+	l.attend(j, con, &l.query, nil)
+	return cmp.Or(errors.Join(targetErr, j.Check()), con.refuse(scan, l.Options.Strict))
 }

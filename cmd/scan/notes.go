@@ -1,5 +1,7 @@
 package main
 
+import "github.com/s3scan/s3scan/pipeline"
+
 // note says what is worth knowing about a question that is sound.
 func (c *console) note(notes ...string) {
 	for _, n := range notes {
@@ -13,4 +15,12 @@ func (c *console) note(notes ...string) {
 func (c *console) doubt(warnings ...string) {
 	c.warn(warnings...)
 	c.doubts = append(c.doubts, warnings...)
+}
+
+// refuse fails a strict scan that has warnings before it starts.
+func (c *console) refuse(scan pipeline.Reporter, strict bool) error {
+	if doubts := append(scan.Report().Warnings, c.doubts...); strict && len(doubts) > 0 {
+		return &pipeline.StrictError{Warnings: doubts}
+	}
+	return nil
 }

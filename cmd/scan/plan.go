@@ -41,27 +41,28 @@ on any machines that can reach JOB, and "scan commit" at the end.`,
 		cli.Group(cmd, "Job", func(f *pflag.FlagSet) { f.BoolVarP(&p.quiet, "quiet", "q", false, "show no summary and no warnings") })
 	})
 	cmd.Flags().Lookup("from").Hidden = true // it is refused, with the reason
-	hideVersions(cmd)
 	return cmd
 }
 
 func (p *planCommand) run(cmd *cobra.Command, args []string) error {
-	if p.from.path != "" {
-		return cli.Usagef("plan shares out listing requests, and --from makes none: read the listing in one process, as in: scan --from list.parquet 's3://bucket/**'")
-	}
 	con := newConsole(cmd, p.quiet)
-	scan, client, err := p.open(cmd, args, con)
-	if err := errors.Join(err, flags.CheckJob(cmd, p.path, p.plan), p.checkPlace(p.path)); err != nil {
+	client, clientErr := p.connect(cmd)
+	p.warnOfEncryption(cmd, con)
+	scan, err := p.compile(cmd, args, client, con)
+	if err := errors.Join(err, clientErr, flags.CheckJob(cmd, p.path, p.plan), p.checkPlace(p.path)); err != nil {
 		return err
 	}
 	if name, _, _ := strings.Cut(p.plan.Format, "."); strings.EqualFold(name, "s3batch") {
 		resources := scan.Explain()
 		if i := slices.IndexFunc(resources, func(e pipeline.Explanation) bool { return e.Bucket != resources[0].Bucket }); i > 0 {
-			con.warn(twoBuckets(resources[0].Bucket, resources[i].Bucket))
+			con.warn(fmt.Sprintf("the manifest holds the buckets %q and %q, and a job of S3 Batch Operations takes one: scan each by itself", resources[0].Bucket, resources[i].Bucket))
 		}
 	}
+	if err := con.refuse(scan, p.Options.Strict); err != nil {
+		return err
+	}
 	job, err := shard.Plan(cmd.Context(), p.place(p.path, client), scan, p.plan)
-	con.warn(scan.Warnings()...)
+	con.warn(scan.Report().Warnings...)
 	if err != nil || p.quiet {
 		return err
 	}
@@ -69,17 +70,17 @@ func (p *planCommand) run(cmd *cobra.Command, args []string) error {
 		con.warn("there are too few keys, or too few places to cut them, for every shard to have work")
 	}
 	con.say(fmt.Sprintf("planned %s for %s, in %s", count(int64(job.Ranges()), "range"), count(int64(job.Shards()), "shard"),
-		count(scan.Stats().Requests, "request")))
+		count(scan.Report().Requests, "request")))
 	return nil
 }
 
 func (q *query) place(path string, client *s3.Client) shard.Place {
-	return shard.Place{Path: path, Client: client, RequestPayer: q.Options.Effort.RequestPayer, Effort: q.Options.Effort}
+	return shard.Place{Path: path, Client: client, Files: q.Options.Files, Effort: q.Options.Effort}
 }
 
 // checkPlace refuses a job that would be gone before the next command could read it.
 func (q *query) checkPlace(path string) error {
-	if q.demo && strings.Contains(path, "://") {
+	if q.demo && q.Options.Files == nil && strings.Contains(path, "://") {
 		return cli.Usagef("the buckets of --demo last only as long as one command: keep the job in a folder")
 	}
 	return nil
@@ -90,7 +91,7 @@ func (q *query) openJob(cmd *cobra.Command, args []string) (*shard.Job, error) {
 	if args = flags.Arguments(cmd, args); len(args) != 1 {
 		return nil, cli.Usagef("give the one folder or s3:// prefix that was given to scan plan, as in: %s jobs/monday", cmd.CommandPath())
 	}
-	client, err := q.client(cmd)
+	client, err := q.connect(cmd)
 	if err := errors.Join(err, q.checkPlace(args[0])); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/state"
 )
 
 const (
@@ -21,13 +20,6 @@ const (
 	progressAfter = 300 * time.Millisecond
 )
 
-// A reporter is a scan, or something that runs one and knows more.
-type reporter interface {
-	Stats() pipeline.Stats
-	Warnings() []string
-	WhyEmpty() string
-}
-
 // A watcher follows a running scan: it passes its warnings on, and draws the progress line.
 type watcher struct {
 	start         time.Time
@@ -35,7 +27,7 @@ type watcher struct {
 }
 
 // watch follows scan until stop, and calls tick now and then.
-func watch(con *console, scan reporter, progress bool, tick func()) *watcher {
+func watch(con *console, scan pipeline.Reporter, progress bool, tick func()) *watcher {
 	w := &watcher{start: time.Now(), done: make(chan struct{}), stopped: make(chan struct{})}
 	go func() {
 		defer close(w.stopped)
@@ -45,14 +37,14 @@ func watch(con *console, scan reporter, progress bool, tick func()) *watcher {
 			select {
 			case <-w.done:
 				con.progress("")
-				con.warn(scan.Warnings()...)
+				con.warn(scan.Report().Warnings...)
 				return
 			case <-ticker.C:
 			}
 			tick()
-			con.warn(scan.Warnings()...)
+			con.warn(scan.Report().Warnings...)
 			if elapsed := time.Since(w.start); progress && elapsed > progressAfter {
-				con.progress(progressLine(scan.Stats(), elapsed, cli.Width(con.stderr)))
+				con.progress(progressLine(scan.Report().Stats, elapsed, cli.Width(con.stderr)))
 			}
 		}
 	}()
@@ -102,13 +94,12 @@ func progressLine(s pipeline.Stats, elapsed time.Duration, width int) string {
 }
 
 // stats gives the figures of --stats, as lines or as one record.
-func (c *console) stats(scan reporter, elapsed time.Duration, complete bool) {
-	s := scan.Stats()
+func (c *console) stats(report pipeline.Report, elapsed time.Duration, complete bool) {
+	s := report.Stats
 	text, members := statsText(s, elapsed, complete), s.LogValue().Group()
 	if !complete {
 		members = slices.DeleteFunc(members, func(a slog.Attr) bool { return a.Key == "digest" })
-	} else if r, ok := scan.(roundReporter); ok {
-		changes := r.round.Stats()
+	} else if changes := report.Changes; changes.Compared {
 		text, members = text+"\n"+changesText(changes), append(members, changes.LogValue().Group()...)
 	}
 	if c.json == nil {
@@ -119,7 +110,7 @@ func (c *console) stats(scan reporter, elapsed time.Duration, complete bool) {
 	c.json.LogAttrs(context.Background(), slog.LevelInfo, "stats", members...)
 }
 
-func changesText(s state.Stats) string {
+func changesText(s pipeline.Changes) string {
 	text := fmt.Sprintf("%-9s %s new, %s overwritten, %s unchanged", "state", humanize.Comma(s.Added), humanize.Comma(s.Overwritten), humanize.Comma(s.Unchanged))
 	if more := nonZero(figure{s.Deleted, "deleted"}, figure{s.Retried, "to come again"}); more != "" {
 		text += ", " + more
@@ -135,7 +126,7 @@ func statsText(s pipeline.Stats, elapsed time.Duration, complete bool) string {
 	line("objects", "%s (%s)", humanize.Comma(s.Objects), size(s.Bytes))
 	line("listed", "%s", count(s.Listed, "key"))
 	if dropped := nonZero(figure{s.Pruned, "by the filter"}, figure{s.Unmatched, "by the pattern"},
-		figure{s.Markers, "as folder markers"}, figure{s.Excluded, "by exclusions"}, figure{s.Duplicates, "as repeats"}); dropped != "" {
+		figure{s.Markers, "as folder markers"}, figure{s.Excluded, "by exclusions"}, figure{s.Own, "as scan's own files"}, figure{s.Duplicates, "as repeats"}); dropped != "" {
 		line("dropped", "%s", dropped)
 	}
 	if s.FoldersSkipped > 0 {

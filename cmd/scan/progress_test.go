@@ -9,7 +9,8 @@ import (
 )
 
 func TestProgressLineFits(t *testing.T) {
-	s := pipeline.Stats{Objects: 1_234_567, Bytes: 5 << 30}
+	var s pipeline.Stats
+	s.Objects, s.Bytes = 1_234_567, 5<<30
 	s.Requests, s.Retries, s.Listed = 4321, 7, 4_000_000
 	for width, want := range map[int]string{
 		120: "1,234,567 objects  5.0 GiB  19,753/s  4,000,000 listed  4,321 requests  7 retried  $0.0216  1m2s",

@@ -82,7 +82,7 @@ func TestOddProviders(t *testing.T) {
 			`^[^\n]*\n[^\n]*not covered[^\n]*\nhint: [^\n]*addressing_style = virtual[^\n]*\n$`, 2},
 
 		"a write has the patience of a read": {refusing(http.StatusServiceUnavailable, "SlowDown", func(r *http.Request) bool { return r.Method != http.MethodGet }),
-			"s3://b/dir/* -o s3://b/list --retry-for=0", 3, "", `throttling`, 3},
+			"s3://b/dir/* -o s3://b/list --retry-for=0", 3, "", `throttling`, 4}, // one GET sees that it is no state
 		"and so has a job": {refusing(http.StatusServiceUnavailable, "SlowDown", every), "shard s3://b/job --index=0 --retry-for=0", 3, "", `throttling`, 1},
 	} {
 		t.Run(name, func(t *testing.T) {

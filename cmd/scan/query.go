@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -21,13 +22,14 @@ type query struct {
 	flags.Selection
 	access pipeline.Access
 	demo   bool
-	from   fromFlag
+	files  elsewhere
+	from   string
 }
 
 // addFlags adds the flags of a query, and those of own after Select and Prune.
 func (q *query) addFlags(cmd *cobra.Command, own func()) {
 	q.Add(cmd)
-	q.from.add(cmd)
+	q.addFrom(cmd)
 	q.addVersions(cmd)
 	own()
 	q.addAccess(cmd)
@@ -37,6 +39,7 @@ func (q *query) addFlags(cmd *cobra.Command, own func()) {
 
 func (q *query) addAccess(cmd *cobra.Command) {
 	flags.AddAccess(cmd, &q.access, &q.Options.Effort)
+	cli.Group(cmd, "Access", func(f *pflag.FlagSet) { q.files.add(f, "files", "scan's own s3:// files, if not the scan's") })
 	q.addDemo(cmd)
 }
 
@@ -59,12 +62,21 @@ func (q *query) client(cmd *cobra.Command) (*s3.Client, error) {
 	return server.Client(), nil
 }
 
-// open makes the scan and its client, without a request unless --from needs one.
-func (q *query) open(cmd *cobra.Command, args []string, con *console) (*pipeline.Scan, *s3.Client, error) {
-	client, clientErr := q.client(cmd)
+// connect returns the scan's client, and puts that of the job's own files in the options if it is another.
+func (q *query) connect(cmd *cobra.Command) (*s3.Client, error) {
+	client, err := q.client(cmd)
+	if err == nil {
+		q.Options.Files, err = q.files.client(cmd, q)
+	}
+	return client, err
+}
+
+// open makes the scan, without a request unless --from needs one.
+func (q *query) open(cmd *cobra.Command, args []string, con *console) (*pipeline.Scan, error) {
+	client, clientErr := q.connect(cmd)
 	q.warnOfEncryption(cmd, con)
 	scan, err := q.compile(cmd, args, client, con)
-	return scan, client, errors.Join(err, clientErr)
+	return scan, errors.Join(err, clientErr)
 }
 
 // compile makes the scan. The client is nil for one that will not run.
@@ -77,16 +89,16 @@ func (q *query) compile(cmd *cobra.Command, args []string, client *s3.Client, co
 	if err != nil {
 		return nil, err
 	}
-	q.Options.Effort.Logger, q.Options.Reuse = con.log, true
-	if err := q.from.apply(cmd, client, con, &q.Options); err != nil {
+	q.Options.Effort.Logger = con.log
+	if err := q.openFrom(cmd, cmp.Or(q.Options.Files, client), con); err != nil {
 		return nil, err
 	}
 	scan, err := pipeline.New(client, dataset, q.Options)
 	if err != nil {
 		return nil, err
 	}
-	con.warn(scan.Warnings()...)
-	return scan, scan.Warn(con.doubts...)
+	con.warn(scan.Report().Warnings...)
+	return scan, nil
 }
 
 // flagsWhere returns those of the named flags that cmd has, and whose value passes.

@@ -1,20 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"syscall"
 
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
+	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/job"
 	"github.com/s3scan/s3scan/pipeline/output"
 )
 
@@ -25,8 +26,8 @@ type results struct {
 	allowEmpty bool
 	quiet      bool
 
-	command string    // of --exec, which takes the results in place of path
-	spool   io.Writer // where they wait for it
+	command string // of --exec
+	running pipeline.Reporter
 }
 
 func (r *results) addPath(f *pflag.FlagSet) {
@@ -40,63 +41,59 @@ func (r *results) addMessages(f *pflag.FlagSet) {
 }
 
 func (r *results) toStdout() bool {
-	return r.command == "" && (r.path == "" || r.path == "-" || r.path == "/dev/stdout")
+	return r.command == "" && r.path == "" || r.path == "-" || r.path == "/dev/stdout"
 }
 
-// run opens the destination, and calls write to scan into it while the progress line shows. Then
-// it gives the statistics, and judges an empty result.
-func (r *results) run(cmd *cobra.Command, con *console, scan reporter, opts output.CreateOptions,
-	write func(context.Context, *output.Destination) error,
-) error {
-	ctx, cancel := context.WithCancelCause(cmd.Context())
-	defer cancel(nil)
-	dst, err := r.create(ctx, con, opts)
-	if err != nil {
-		return err
+func (r *results) target(cmd *cobra.Command, con *console) (output.Target, error) {
+	t := output.Target{Path: r.path, Warn: func(warning string) { con.warn(warning) }}
+	if r.toStdout() {
+		t.Path, t.Stream = "", con.results()
 	}
-	defer dst.Abort()
-	dst.OnQuoted(func() {
-		con.warn("a key with a control character or a leading quote is printed as a quoted string; -0 or --format jsonl gives it exactly")
-	})
+	if r.command != "" {
+		t.Load = func(ctx context.Context, list *os.File, retry string) error { return r.exec(ctx, con, list, retry) }
+	}
+	if ext := output.Ext(r.path); slices.Contains([]string{"bz2", "xz", "zip", "lz4"}, ext) {
+		return t, cli.Usagef("-o does not compress as .%s: end the name with .gz or .zst", ext)
+	}
+	return t, r.checkExec(cmd)
+}
 
-	w := watch(con, scan, r.showsProgress(con), func() {
+// attend has each pass of a job shown and judged. What is shown is the pass itself, unless whole is set.
+func (r *results) attend(j *job.Job, con *console, q *query, whole pipeline.Reporter) {
+	j.Digest, j.Reads = r.stats, map[string]string{"the dataset": q.File(), "the CA bundle": q.access.CABundle}
+	j.Around = func(ctx context.Context, pass pipeline.Reporter, run func(context.Context) error) error {
+		if r.running = cmp.Or(whole, pass); r.running.Report().Resumed && !r.quiet {
+			con.say(fmt.Sprintf("scan: resuming from %q, after %s", j.Checkpoint, count(pass.Report().Objects, "object")))
+		}
+		return r.run(ctx, con, r.running, run)
+	}
+}
+
+// run calls run while the progress line shows. Then it gives the statistics, and judges an empty result.
+func (r *results) run(ctx context.Context, con *console, pass pipeline.Reporter, run func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	con.warn(pass.Report().Warnings...)
+	w := watch(con, pass, r.showsProgress(con), func() {
 		// A scan that finds little may not write, and so not notice, for a long time.
-		if r.toStdout() && output.ReceiverOf(con.stdout).Left() {
+		if r.toStdout() && output.Abandoned(con.stdout) {
 			cancel(syscall.EPIPE)
 		}
 	})
-	err = write(ctx, dst)
-	elapsed := w.stop()
+	err := run(ctx)
+	elapsed, report := w.stop(), pass.Report()
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
+	} else if err == nil {
+		con.note(report.Notes...)
 	}
-	if noted, ok := scan.(interface{ Notes() []string }); ok && err == nil {
-		con.note(noted.Notes()...)
+	if r.stats && !errors.Is(err, syscall.EPIPE) && (report.Requests+report.Listed > 0 || !errors.Is(err, pipeline.ErrInvalid)) {
+		con.stats(report, elapsed, err == nil)
 	}
-	if r.stats && !errors.Is(err, syscall.EPIPE) {
-		con.stats(scan, elapsed, err == nil)
-	}
-	if err == nil && scan.Stats().Objects == 0 && !r.allowEmpty {
-		return fmt.Errorf("%w: %s", cli.ErrNoMatch, scan.WhyEmpty())
+	if err == nil && report.Objects == 0 && !r.allowEmpty {
+		return fmt.Errorf("%w: %s", cli.ErrNoMatch, pass.WhyEmpty())
 	}
 	return err
-}
-
-func (r *results) create(ctx context.Context, con *console, opts output.CreateOptions) (*output.Destination, error) {
-	if r.spool != nil {
-		return output.Stream(ctx, r.spool), nil
-	}
-	if r.toStdout() {
-		return output.Stream(ctx, con.results()), nil
-	}
-	if ext := output.Ext(r.path); slices.Contains([]string{"bz2", "xz", "zip", "lz4"}, ext) {
-		return nil, cli.Usagef("-o does not compress as .%s: end the name with .gz or .zst", ext)
-	}
-	dst, err := output.Create(ctx, r.path, opts)
-	if err != nil && !errors.Is(err, syscall.ENOSPC) {
-		return nil, cli.Usagef("%w", err)
-	}
-	return dst, err
 }
 
 // showsProgress is false wherever results could reach the terminal by a way that the console
@@ -115,8 +112,4 @@ func (r *results) showsProgress(con *console) bool {
 	}
 	info, err := os.Stat(r.path)
 	return err != nil || info.Mode().IsRegular() || r.path == os.DevNull
-}
-
-func createOptions(client *s3.Client, q *query) output.CreateOptions {
-	return output.CreateOptions{Client: client, RequestPayer: q.Options.Effort.RequestPayer, Effort: q.Options.Effort}
 }

@@ -85,7 +85,7 @@ func (s *shardCommand) runTask(cmd *cobra.Command, con *console, job *shard.Job,
 	}})
 	if w != nil {
 		if elapsed := w.stop(); s.stats {
-			con.stats(scan, elapsed, err == nil)
+			con.stats(scan.Report(), elapsed, err == nil)
 		}
 	}
 	return result, err

@@ -12,7 +12,7 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/checkpoint"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
 )
 
 // tryAll makes one run with a journal, which gives all that the runs so far have listed.
@@ -22,7 +22,7 @@ func tryAll(t *testing.T, path string, scan *pipeline.Scan) (tally, error) {
 	check(t, err)
 	defer c.Close()
 	got := tally{}
-	return got, drain.Each(t.Context(), c.Run, got.add)
+	return got, flow.Drain(t.Context(), c.Run, got.add)
 }
 
 func (c tally) expectOnce(t *testing.T, n int) {

@@ -20,7 +20,8 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/checkpoint"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -70,7 +71,7 @@ func (c tally) add(page pipeline.Page) error {
 func unbroken(t *testing.T, scan *pipeline.Scan) tally {
 	t.Helper()
 	got := tally{}
-	check(t, drain.Each(t.Context(), scan.Run, got.add))
+	check(t, flow.Drain(t.Context(), scan.Run, got.add))
 	return got
 }
 
@@ -82,13 +83,13 @@ func attempt(ctx context.Context, t *testing.T, path string, scan *pipeline.Scan
 	c, err := checkpoint.Open(path, scan, opts)
 	check(t, err)
 	defer func() { check(t, c.Close()) }()
-	if err := drain.Each(ctx, c.Run, func(page pipeline.Page) error { return consume(c, page) }); err != nil {
+	if err := flow.Drain(ctx, c.Run, func(page pipeline.Page) error { return consume(c, page) }); err != nil {
 		if c.Commit() == nil && ctx.Err() == nil {
 			t.Error("a scan that failed was committed")
 		}
-		return c.Stats(), err
+		return c.Report().Stats, err
 	}
-	return c.Stats(), c.Commit()
+	return c.Report().Stats, c.Commit()
 }
 
 func into(got tally) func(*checkpoint.Checkpoint, pipeline.Page) error {
@@ -147,7 +148,7 @@ func breakAndResume(t *testing.T, seed uint64, dialect fakes3.Dialect, opts chec
 			for _, page := range held {
 				_ = got.add(page)
 			}
-			if s := clean.Stats(); n == 1 || stats.Objects != s.Objects || stats.Bytes != s.Bytes || stats.Digest != s.Digest {
+			if s := clean.Report().Stats; n == 1 || stats.Objects != s.Objects || stats.Bytes != s.Bytes || stats.Digest != s.Digest {
 				t.Errorf("after %d attempts: %+v, and unbroken %+v", n, stats, s)
 			}
 			break
@@ -183,8 +184,8 @@ func TestAKillLosesAtMostASecond(t *testing.T) {
 		// Only the files as they are in mid-run are kept, so nothing that Close does counts.
 		killed, start := filepath.Join(t.TempDir(), "c"), time.Now()
 		errKilled := errors.New("killed")
-		_, err := attempt(t.Context(), t, path, scan, checkpoint.Options{}, func(_ *checkpoint.Checkpoint, page pipeline.Page) error {
-			if time.Since(start) < 24*latency || page.Position != nil {
+		_, err := attempt(t.Context(), t, path, scan, checkpoint.Options{}, func(_ *checkpoint.Checkpoint, _ pipeline.Page) error {
+			if time.Since(start) < 24*latency {
 				return nil
 			}
 			copyFiles(t, path, killed)
@@ -216,7 +217,7 @@ func TestAConsumerThatFailsLateNeedsNoRequest(t *testing.T) {
 		c, err := checkpoint.Open(path, scan, checkpoint.Options{})
 		check(t, err)
 		want, got := tally{}, tally{}
-		check(t, errors.Join(drain.Each(t.Context(), c.Run, want.add), c.Close()))
+		check(t, errors.Join(flow.Drain(t.Context(), c.Run, want.add), c.Close()))
 		if c.Commit() == nil || c.Run(t.Context(), make(chan pipeline.Page)) == nil {
 			t.Error("it could be used after Close")
 		}
@@ -242,8 +243,8 @@ func TestNothingMovesWithoutAckOrSync(t *testing.T) {
 				return nil
 			}})
 			check(t, err)
-			err = drain.Each(t.Context(), c.Run, func(page pipeline.Page) error {
-				if acks || page.Receipt > 1 {
+			err = flow.Drain(t.Context(), c.Run, func(page pipeline.Page) error {
+				if from, _ := record.SpanOf(page); acks || from > 0 {
 					c.Ack(page)
 				}
 				return nil

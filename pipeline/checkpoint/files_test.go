@@ -37,7 +37,7 @@ func TestTheSampleResumes(t *testing.T) {
 		scan, got := newScan(t, server, pipeline.Options{}), tally{}
 		c, err := checkpoint.Open(path, scan, checkpoint.Options{})
 		check(t, err)
-		if !c.Resumed() || c.Stats().Objects == 0 {
+		if !c.Report().Resumed || c.Report().Objects == 0 {
 			t.Error("the sample holds no progress")
 		}
 		check(t, c.Close())
@@ -79,7 +79,6 @@ func TestRefusalsTouchNothing(t *testing.T) {
 	}{
 		{want: `another scan, of "s3://b/**":`, resource: []string{"s3://b/p/**"}},
 		{want: "with other resources", options: pipeline.Options{Where: "k == 1"}},
-		{want: "limit", options: pipeline.Options{Limit: 1}},
 		{want: "cannot go on into a stream", ack: true},
 		{want: "it is damaged", prepare: change("", flip)},
 		{want: "it is empty", prepare: change("", func([]byte) []byte { return nil })},

@@ -12,8 +12,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/block"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 const (
@@ -96,13 +96,10 @@ func (j *journal) write(p []byte) error {
 	return err
 }
 
-func (j *journal) append(page *pipeline.Page) error {
-	if len(page.Objects) == 0 {
-		return nil
-	}
-	j.builder.AddAll(page.Objects)
+func (j *journal) append(unit uint64, objects []record.Object) error {
+	j.builder.AddAll(objects)
 	data, _ := j.builder.Finish()
-	header := binary.LittleEndian.AppendUint64(j.out.AvailableBuffer(), page.Unit)
+	header := binary.LittleEndian.AppendUint64(j.out.AvailableBuffer(), unit)
 	if err := j.write(binary.LittleEndian.AppendUint32(header, uint32(len(data)))); err != nil {
 		return err
 	}
@@ -118,7 +115,7 @@ func (j *journal) flush() (*extent, error) {
 }
 
 // replay emits the pages of the earlier runs, except those of the dropped units.
-func (j *journal) replay(dropped []uint64, emit func([]pipeline.Object) error) error {
+func (j *journal) replay(dropped []uint64, emit func([]record.Object) error) error {
 	void := make(map[uint64]bool, len(dropped))
 	for _, unit := range dropped {
 		void[unit] = true
@@ -131,7 +128,7 @@ func (j *journal) replay(dropped []uint64, emit func([]pipeline.Object) error) e
 		if err == nil && void[unit] {
 			continue
 		}
-		var objects []pipeline.Object
+		var objects []record.Object
 		if err == nil {
 			objects, err = block.Decode(data)
 		}

@@ -3,46 +3,52 @@ package checkpoint
 import (
 	"sync"
 	"time"
+
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
-// A mark is a record that may be saved once the pages up to a receipt are acknowledged.
+// A mark is a header that may be saved once so many objects have arrived.
 type mark struct {
-	record
-	receipt uint64
-	last    bool
+	header
+	after int64
+	last  bool
 }
 
 // A saver writes marks on a goroutine of its own, so that the scan never waits for the disk. If
 // it falls behind, it skips to the latest.
 type saver struct {
-	save func(record) error
+	save     func(header) error
+	receiver record.Receiver // nil if no mark need wait
 
 	wake, stopping chan struct{}
 	running        sync.WaitGroup
 
 	mu      sync.Mutex
-	acked   uint64          // every receipt up to this
-	early   map[uint64]bool // and these, which came out of order
 	waiting []mark
 	ready   *mark
 	err     error // the first failure, after which nothing is saved
 }
 
-func newSaver(save func(record) error) *saver {
-	return &saver{save: save, wake: make(chan struct{}, 1), stopping: make(chan struct{}), early: map[uint64]bool{}}
+func newSaver(save func(header) error, receiver record.Receiver) *saver {
+	return &saver{save: save, receiver: receiver, wake: make(chan struct{}, 1), stopping: make(chan struct{})}
 }
 
-// start saves the first record, and then goes on in the background.
-func (s *saver) start(first record) error {
+// start saves the first header, and then goes on in the background.
+func (s *saver) start(first header) error {
 	if err := s.save(first); err != nil {
 		return err
 	}
 	s.running.Go(func() {
 		var due <-chan time.Time
+		idle := time.NewTicker(saveEvery) // objects also arrive while no more are given
+		defer idle.Stop()
 		for {
 			select {
 			case <-s.stopping:
 				return
+			case <-idle.C:
+				s.look()
+				continue
 			case <-due:
 			case <-s.wake:
 				if s.lastIsReady() { // most often Commit comes first, and then the write is spared
@@ -70,7 +76,7 @@ func (s *saver) saveReady() {
 	if m == nil || failed {
 		return
 	}
-	err := s.save(m.record)
+	err := s.save(m.header)
 	s.mu.Lock()
 	s.err = err
 	s.mu.Unlock()
@@ -88,21 +94,16 @@ func (s *saver) offer(m mark) error {
 	return s.err
 }
 
-func (s *saver) ack(receipt uint64) {
+// look makes ready the latest mark whose objects have arrived.
+func (s *saver) look() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if receipt <= s.acked {
-		return
-	}
-	for s.early[receipt] = true; s.early[s.acked+1]; s.acked++ {
-		delete(s.early, s.acked+1)
-	}
 	s.advance()
 }
 
 // advance needs s.mu.
 func (s *saver) advance() {
-	for len(s.waiting) > 0 && s.waiting[0].receipt <= s.acked {
+	for len(s.waiting) > 0 && (s.receiver == nil || s.waiting[0].after <= s.receiver.Arrived()) {
 		m := s.waiting[0]
 		s.waiting[0] = mark{}
 		s.ready, s.waiting = &m, s.waiting[1:]
@@ -118,6 +119,7 @@ func (s *saver) stop(finish bool) error {
 	close(s.stopping)
 	s.running.Wait()
 	if finish {
+		s.look()
 		s.saveReady()
 	}
 	s.mu.Lock()

@@ -29,7 +29,7 @@ func TestTheSampleOfVersionsResumes(t *testing.T) {
 		scan, got := newScan(t, server, pipeline.Options{Versions: true}), tally{}
 		c, err := checkpoint.Open(path, scan, checkpoint.Options{})
 		check(t, err)
-		if n := c.Stats().Objects; !c.Resumed() || n == 0 || n == 180 {
+		if n := c.Report().Objects; !c.Report().Resumed || n == 0 || n == 180 {
 			t.Errorf("the sample holds %d of the 180 versions, and should hold some", n)
 		}
 		check(t, c.Close())

@@ -21,6 +21,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/diff"
 	"github.com/s3scan/s3scan/pipeline/internal/sample"
+	"github.com/s3scan/s3scan/pipeline/output"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -146,7 +147,7 @@ func TestEveryKeyStaysText(t *testing.T) {
 	c := mustNew(t, diff.Side{Resource: "s3://b", From: listing(objects)}, diff.Side{Resource: "s3://b", From: listing{}}, diff.Options{})
 	written := func(f diff.Format) string {
 		var b strings.Builder
-		if err := c.Write(t.Context(), &b, f); err != nil {
+		if err := c.Job(diff.Delivery{Target: output.Target{Stream: &b}, Format: f}).Run(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		return b.String()

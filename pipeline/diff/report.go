@@ -4,32 +4,29 @@ import (
 	"slices"
 
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
-// Stats returns the sums of both sides' figures, without Hidden. It may be called at any time.
-func (c *Comparison) Stats() (sum pipeline.Stats) {
-	for _, side := range c.sides {
-		s := side.scan.Stats()
-		for to, n := range map[*int64]int64{
-			&sum.Requests: s.Requests, &sum.Heads: s.Heads, &sum.Retries: s.Retries, &sum.Throttled: s.Throttled, &sum.Listed: s.Listed,
-			&sum.FoldersSkipped: s.FoldersSkipped, &sum.Objects: s.Objects, &sum.Bytes: s.Bytes, &sum.Pruned: s.Pruned,
-			&sum.Unmatched: s.Unmatched, &sum.Markers: s.Markers, &sum.Excluded: s.Excluded,
-		} {
-			*to += n
-		}
-		sum.Digest += s.Digest
+// Report returns the sums of both sides' figures, without Hidden, and the warnings of A and then those
+// that only B has. It may be called at any time.
+func (c *Comparison) Report() pipeline.Report {
+	r, b := (*pipeline.Scan)(c.sides[0].scan).Report(), (*pipeline.Scan)(c.sides[1].scan).Report()
+	for to, n := range map[*int64]int64{
+		&r.Requests: b.Requests, &r.Heads: b.Heads, &r.Retries: b.Retries, &r.Throttled: b.Throttled, &r.Listed: b.Listed, &r.FoldersSkipped: b.FoldersSkipped,
+		&r.Pruned: b.Pruned, &r.Unmatched: b.Unmatched, &r.Markers: b.Markers, &r.Excluded: b.Excluded, &r.Own: b.Own, &r.Duplicates: b.Duplicates,
+	} {
+		*to += n
 	}
-	return sum
+	r.Sum, r.Hidden, r.Unlisted = record.Plus(r.Sum, b.Sum), nil, record.AppendNew(r.Unlisted, b.Unlisted...)
+	for _, w := range b.Warnings {
+		if !slices.Contains(r.Warnings, w) {
+			r = record.Warned(r, "side B: "+w)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return record.Warned(r, c.warnings...)
 }
 
-// Warnings returns those of A, and then those that only B has. It may be called at any time.
-func (c *Comparison) Warnings() []string {
-	a, b := c.Scans()
-	warnings := a.Warnings()
-	for _, w := range b.Warnings() {
-		if !slices.Contains(warnings, w) {
-			warnings = append(warnings, "side B: "+w)
-		}
-	}
-	return warnings
-}
+// WhyEmpty makes a Comparison a [pipeline.Reporter]. It speaks of side A.
+func (c *Comparison) WhyEmpty() string { return (*pipeline.Scan)(c.sides[0].scan).WhyEmpty() }

@@ -4,102 +4,102 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"iter"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
-	"github.com/s3scan/s3scan/pipeline/internal/sorted"
+	"github.com/s3scan/s3scan/pipeline/checkpoint"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
-func (c *Comparison) run(ctx context.Context, give func(Difference) error) error {
-	c.record(Summary{})
-	var sorters [2]sorted.Sorter
-	var gaps [2]error // of the sides that kept going
-	g, listing := errgroup.WithContext(ctx)
-	for i, s := range c.sides {
-		sorters[i].Dir = c.options.TempDir
-		defer sorters[i].Close()
-		g.Go(func() error {
-			err := drain.Each(listing, s.scan.Run, func(page pipeline.Page) error {
-				defer page.Release()
-				return sorters[i].Add(listing, page.Objects)
-			})
-			switch {
-			case err == nil:
-			case c.options.Scan.Effort.KeepGoing && errors.As(err, new(*lister.IncompleteError)):
-				gaps[i] = s.failure(err)
-			default:
-				return s.failure(err)
-			}
-			return nil
-		})
+// withB opens side B at the time of A, and commits it if use returns nil.
+func (c *Comparison) withB(ctx context.Context, a *flow.Pass, terms record.Terms, checkpointPath string, use func(b *flow.Pass) error) error {
+	steps := []flow.Step{c.order()}
+	if checkpointPath != "" {
+		steps = slices.Insert(steps, 0, checkpoint.Step(checkpointPath))
 	}
-	if err := g.Wait(); err != nil {
+	chain, err := c.sides[1].scan.Join(terms, steps...)
+	if err != nil {
 		return err
 	}
-	incomplete := errors.Join(gaps[:]...)
-	if a, b := c.Scans(); incomplete == nil && a.Stats().Objects+b.Stats().Objects == 0 {
-		if err := a.Warn(fmt.Sprintf("both sides are empty, so nothing was compared: %s", a.WhyEmpty())); err != nil {
-			return err
-		}
+	b, err := chain.Open(ctx, a.Question().Now)
+	if err != nil {
+		return c.sides[1].failure(err)
 	}
-
-	a, b := newCursor(ctx, &sorters[0], c.sides[0].prefix), newCursor(ctx, &sorters[1], c.sides[1].prefix)
-	defer a.stop()
-	defer b.stop()
-	if err := c.merge(a, b, incomplete == nil, give); err != nil {
+	defer b.Close()
+	if err := use(b); err != nil {
 		return err
 	}
-	return incomplete
+	return b.Commit(ctx)
 }
 
-func (c *Comparison) record(s Summary) {
+// run lists both sides at once, and calls give on the caller's goroutine.
+func (c *Comparison) run(ctx context.Context, passA, passB *flow.Pass, give func(Difference) error) error {
+	c.record(Summary{})
+	ctx, stop := context.WithCancel(ctx)
+	g, ctx := errgroup.WithContext(ctx)
+	defer func() {
+		stop()
+		_ = g.Wait() // returned below, or else it would only say that it was stopped
+	}()
+	a, b := &cursor{side: c.sides[0], batches: make(chan record.Batch)}, &cursor{side: c.sides[1], batches: make(chan record.Batch)}
+	g.Go(func() error { return a.fill(ctx, passA) })
+	g.Go(func() error { return b.fill(ctx, passB) })
+	if err := c.merge(ctx, a, b, give); err != nil && ctx.Err() == nil {
+		return err
+	} else if err := cmp.Or(g.Wait(), err, errors.Join(a.gap, b.gap)); err != nil || c.Summary() != (Summary{}) {
+		return err
+	}
+	doubt := "both sides are empty, so nothing was compared: " + passA.WhyEmpty()
+	c.record(Summary{}, doubt)
+	return passA.Question().Refuse(doubt)
+}
+
+func (c *Comparison) record(s Summary, warnings ...string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.summary = s
+	c.summary, c.warnings = s, warnings
 }
 
 // merge walks both sides in step. Unless they are complete, a path that one lacks proves nothing.
-func (c *Comparison) merge(a, b *cursor, complete bool, give func(Difference) error) error {
+func (c *Comparison) merge(ctx context.Context, a, b *cursor, give func(Difference) error) (err error) {
 	var sum Summary
 	defer func() { c.record(sum) }()
-	for x, y := a.next(), b.next(); ; {
-		if a.err != nil || b.err != nil || x == nil && y == nil {
-			return cmp.Or(a.err, b.err)
+	var x, y *pipeline.Object
+	for d := (Difference{A: new(pipeline.Object), B: new(pipeline.Object)}); ; {
+		if d.A != nil {
+			x, err = a.next(ctx)
 		}
-		var d Difference
+		if d.B != nil && err == nil {
+			y, err = b.next(ctx)
+		}
+		if err != nil || x == nil && y == nil {
+			return err
+		}
 		var count *int64
 		switch order := comparePaths(a, x, b, y); {
 		case order < 0:
-			d, count = Difference{a.path(x), Missing, x, nil}, &sum.Missing
+			d, count = Difference{a.show(x), Missing, x, nil}, &sum.Missing
 		case order > 0:
-			d, count = Difference{b.path(y), Extra, nil, y}, &sum.Extra
+			d, count = Difference{b.show(y), Extra, nil, y}, &sum.Extra
 		case x.Size != y.Size:
-			d, count = Difference{a.path(x), Different, x, y}, &sum.Different
+			d, count = Difference{a.show(x), Different, x, y}, &sum.Different
 		case !c.options.SizeOnly && (x.ETag == "" || x.ETag != y.ETag):
-			d, count = Difference{a.path(x), Unknown, x, y}, &sum.Unknown
+			d, count = Difference{a.show(x), Unknown, x, y}, &sum.Unknown
 		default:
 			d, count = Difference{A: x, B: y}, &sum.Same
 		}
-		if complete || d.A != nil && d.B != nil {
-			*count++
-			if only := c.options.Only; d.Change != "" && (len(only) == 0 || slices.Contains(only, d.Change)) {
-				if err := give(d); err != nil {
-					return err
-				}
+		if (a.partial || b.partial) && (d.A == nil || d.B == nil) {
+			continue
+		}
+		*count++
+		if only := c.options.Only; d.Change != "" && (len(only) == 0 || slices.Contains(only, d.Change)) {
+			if err := give(d); err != nil {
+				return err
 			}
-		}
-		if d.A != nil {
-			x = a.next()
-		}
-		if d.B != nil {
-			y = b.next()
 		}
 	}
 }
@@ -112,48 +112,6 @@ func comparePaths(a *cursor, x *pipeline.Object, b *cursor, y *pipeline.Object) 
 	case y == nil:
 		return -1
 	}
-	return strings.Compare(a.path(x), b.path(y))
-}
-
-// A cursor gives the sorted objects of a side one by one.
-type cursor struct {
-	prefix  string
-	pull    func() ([]pipeline.Object, bool)
-	stop    func()
-	objects []pipeline.Object
-	err     error
-}
-
-func newCursor(ctx context.Context, sorter *sorted.Sorter, prefix string) *cursor {
-	c := &cursor{prefix: prefix}
-	c.pull, c.stop = iter.Pull(func(yield func([]pipeline.Object) bool) {
-		c.err = sorter.Each(ctx, func(objects []pipeline.Object) error {
-			if !yield(objects) {
-				return errLeft
-			}
-			return ctx.Err()
-		})
-	})
-	return c
-}
-
-func (c *cursor) path(o *pipeline.Object) string { return o.Key[len(c.prefix):] }
-
-// next returns nil at the end, and after an error. Of a key that a saved listing has more than
-// once, as one that has been appended to does, it returns the newest.
-func (c *cursor) next() (newest *pipeline.Object) {
-	for more := true; more; {
-		if len(c.objects) == 0 {
-			c.objects, more = c.pull()
-			continue
-		}
-		o := &c.objects[0]
-		if newest != nil && o.Key != newest.Key {
-			break
-		}
-		if c.objects = c.objects[1:]; newest == nil || o.Modified.After(newest.Modified) {
-			newest = o
-		}
-	}
-	return newest
+	p, q := a.pathOf(x), b.pathOf(y)
+	return cmp.Or(cmp.Compare(p.first, q.first), strings.Compare(p.rest, q.rest))
 }

@@ -3,14 +3,12 @@ package diff
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
 
@@ -31,14 +29,10 @@ const (
 
 const csvHeader = "path,change,a_uri,a_size,a_modified,a_etag,a_storage_class,b_uri,b_size,b_modified,b_etag,b_storage_class\n"
 
-// Write runs the comparison, and writes what [Comparison.Differences] yields to w, in whole records.
-// Its error is that of Differences, or of w.
-func (c *Comparison) Write(ctx context.Context, w io.Writer, format Format) error {
+// write writes what run gives, in whole records.
+func write(w io.Writer, format Format, run func(func(Difference) error) error) error {
 	var e encoder
-	encode, ok := map[Format]func([]byte, Difference) []byte{Text: appendText, JSONL: e.appendJSON, CSV: e.appendCSV}[format]
-	if !ok {
-		return refusal.Errorf("%q is not a format of differences: give text, jsonl or csv", format)
-	}
+	encode := map[Format]func([]byte, Difference) []byte{Text: appendText, JSONL: e.appendJSON, CSV: e.appendCSV}[format]
 	out := bufio.NewWriter(w)
 	var record []byte
 	if format == CSV { // it goes out with the first record, or once there is known to be none
@@ -54,7 +48,7 @@ func (c *Comparison) Write(ctx context.Context, w io.Writer, format Format) erro
 		record = record[:0]
 		return err
 	}
-	err := c.run(ctx, func(d Difference) error {
+	err := run(func(d Difference) error {
 		if format != Text && !utf8.ValidString(d.Path) {
 			return fmt.Errorf("write %q: %w", d.Path, text.ErrNotUTF8)
 		}

@@ -11,8 +11,9 @@ import (
 
 // A column reads one value of an object.
 type column struct {
-	name string
-	read func(a *adder, o *pipeline.Object) (value string, null bool)
+	needs pipeline.Fields
+	name  string
+	read  func(a *adder, o *pipeline.Object) (value string, null bool)
 	// order lists the values, where their own order is not the one that people expect.
 	order []string
 	// perFile says that files in one folder and storage class can differ in it.
@@ -31,9 +32,9 @@ const (
 )
 
 var fileColumns = map[string]column{
-	StorageClass:          {read: (*adder).storageClass},
-	"_file.storage_class": {read: (*adder).storageClass}, // as filters call it
-	Age:                   {read: (*adder).age, order: ageNames, perFile: true},
+	StorageClass:          {read: (*adder).storageClass, needs: pipeline.FieldStorageClass},
+	"_file.storage_class": {read: (*adder).storageClass, needs: pipeline.FieldStorageClass}, // as filters call it
+	Age:                   {read: (*adder).age, needs: pipeline.FieldModified, order: ageNames, perFile: true},
 	Extension:             {read: (*adder).extension, perFile: true},
 	Kind:                  {read: (*adder).kind, order: []string{current, old, marker, upload}, perFile: true},
 }

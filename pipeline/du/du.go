@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
 // Usage is a number of objects and their size.
@@ -31,6 +32,8 @@ type Group struct {
 
 // A Report is the result of Sum.
 type Report struct {
+	// Complete says that the list was.
+	Complete bool
 	// Columns names what the groups differ in. Without columns there are no groups.
 	Columns []string
 	Groups  []Group
@@ -57,20 +60,20 @@ type Report struct {
 func Sum(ctx context.Context, source pipeline.Source, opts Options) (*Report, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
+	} else if opts.Uploads {
+		return nil, refusal.Errorf("a Source has no uploads: add them up in a job, with Result")
 	}
 	a := newAdder(opts)
-	add := func(page pipeline.Page) error {
+	return a.finish(flow.Drain(ctx, source, func(page pipeline.Page) error {
 		a.add(page.Objects)
-		page.Release()
 		return nil
-	}
-	err := drain.Each(ctx, source, add)
-	if err == nil && opts.Uploads != nil {
-		a.uploading = true
-		err = drain.Each(ctx, opts.Uploads, add)
-	}
+	}))
+}
+
+// finish takes the error that the objects ended with.
+func (a *adder) finish(err error) (*Report, error) {
 	report := a.report()
-	if opts.Gaps && report.Total.Objects > 0 {
+	if report.Complete = err == nil; a.Gaps && report.Total.Objects > 0 {
 		if gapsErr := report.findGaps(); gapsErr != nil {
 			return nil, cmp.Or(err, gapsErr)
 		}

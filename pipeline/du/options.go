@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
@@ -62,9 +61,9 @@ type Options struct {
 	// object. By must name year, month, day and hour, as far as wanted, or a path key that holds
 	// dates. Each combination of the other columns has gaps of its own.
 	Gaps bool
-	// Uploads, if set, is added up too, after the objects and apart from them. It is meant for
-	// [pipeline.Scan.Uploads].
-	Uploads pipeline.Source
+	// Uploads also adds up the unfinished multipart uploads that the scan would select if they were
+	// objects, apart from those. It takes a request for each, and is only for a [Result].
+	Uploads bool
 	// Versions says that the source lists versions, and keeps current, old and delete markers apart.
 	Versions bool
 	// Now is what Age counts back from. If it is zero, Sum reads the clock.
@@ -105,7 +104,7 @@ func (o Options) Validate() error {
 	if o.Gaps && len(o.By) == 0 {
 		bad("gaps needs dates to look between: group by a name such as dt, or by year,month,day")
 	}
-	if o.Gaps && (o.Top > 0 || o.Rank != "" || o.Wide || o.Uploads != nil) {
+	if o.Gaps && (o.Top > 0 || o.Rank != "" || o.Wide || o.Uploads) {
 		bad("gaps shows dates that hold nothing: leave out top, rank, wide and uploads")
 	}
 	return errors.Join(errs...)
@@ -117,7 +116,7 @@ func (o Options) columns() []string {
 		names = append(names, Folder)
 	}
 	names = append(names, o.By...)
-	if (o.Uploads != nil || o.Versions && !o.Gaps) && !slices.Contains(names, Kind) {
+	if (o.Uploads || o.Versions && !o.Gaps) && !slices.Contains(names, Kind) {
 		names = append(names, Kind)
 	}
 	return names

@@ -39,7 +39,6 @@ var files = []pipeline.Object{
 }
 
 func TestFileColumnsAndRank(t *testing.T) {
-	uploads := sample.Source(nil, []pipeline.Object{aged("big.csv", 1000, 2*day)})
 	for _, c := range []struct {
 		opts du.Options
 		want string
@@ -49,7 +48,6 @@ func TestFileColumnsAndRank(t *testing.T) {
 		{du.Options{By: []string{du.Age}, Rank: du.Objects, Top: 2}, "_file.age,objects,bytes 0-1d,2,3 1-7d,1,4"},
 		{du.Options{By: []string{du.Extension}, Rank: du.Bytes}, "_file.extension,objects,bytes ,3,112 csv,2,9 gz,1,4 json.gz,1,2"},
 		{du.Options{Wide: true}, "objects,bytes,mean_bytes,oldest,newest 7,127,18,2023-03-16T12:00:00Z,2024-03-15T13:00:00Z"},
-		{du.Options{Uploads: uploads}, "_file.kind,objects,bytes current,7,127 upload,1,1000"},
 	} {
 		c.opts.Now = now
 		if got := csv(t, sum(t, c.opts, files...)); got != c.want {

@@ -1,6 +1,7 @@
 package du_test
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,8 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/du"
+	"github.com/s3scan/s3scan/pipeline/job"
+	"github.com/s3scan/s3scan/pipeline/output"
 )
 
 func abandon(t *testing.T, client *s3.Client, key string, parts ...int) {
@@ -36,11 +39,15 @@ func checkUploads(t *testing.T, client *s3.Client, extra int64) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		r, err := du.Sum(t.Context(), scan.Run, du.Options{By: []string{"y"}, Uploads: scan.Uploads})
-		if err != nil {
+		var got string
+		sums := du.Result(du.Options{By: []string{"y"}, Uploads: true}, func(_ io.Writer, r *du.Report) error {
+			got = csv(t, r)
+			return nil
+		})
+		if err := (job.Job{Scan: scan, Sink: output.Target{Stream: io.Discard}.Sink(sums)}).Run(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		return scan, strings.TrimPrefix(csv(t, r), "y,_file.kind,objects,bytes ")
+		return scan, strings.TrimPrefix(got, "y,_file.kind,objects,bytes ")
 	}
 	if _, got := ask("", "s3://bucket/t/"); got != "1,current,1,1" {
 		t.Errorf("with no uploads: got %s", got)
@@ -61,11 +68,11 @@ func checkUploads(t *testing.T, client *s3.Client, extra int64) {
 		}
 	}
 	scan, _ := ask("y == 2", "s3://bucket/")
-	if w := scan.Warnings(); !slices.ContainsFunc(w, func(s string) bool { return strings.Contains(s, "billed: 1 (4.9 KiB)") }) {
+	if w := scan.Report().Warnings; !slices.ContainsFunc(w, func(s string) bool { return strings.Contains(s, "billed: 1 (4.9 KiB)") }) {
 		t.Errorf("warnings: %q", w)
 	}
 	// One listing of objects, one of uploads, and the parts of all but those in y=1.
-	if got := scan.Stats().Requests; got != 5+extra {
+	if got := scan.Report().Requests; got != 5+extra {
 		t.Errorf("%d requests", got)
 	}
 }

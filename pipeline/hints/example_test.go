@@ -28,6 +28,7 @@ func Example() {
 			log.Fatal(err)
 		}
 	}
-	fmt.Println(file.Scan().Stats().Objects, "objects; warnings:", file.Warnings(), "error:", file.Save(ctx))
+	report := file.Scan().Report()
+	fmt.Println(report.Objects, "objects; warnings:", report.Warnings, "error:", file.Save(ctx))
 	// Output: 5000 objects; warnings: [] error: <nil>
 }

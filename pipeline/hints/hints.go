@@ -6,14 +6,11 @@ package hints
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/sealed"
 )
 
@@ -30,81 +27,31 @@ type header struct {
 // A File is a hints file, local or in S3. It has no lock: of two scans at once, the last to save
 // wins. It is not safe for concurrent use.
 type File struct {
-	path  string
-	store store
-	scan  *pipeline.Scan
-	hints pipeline.Hints
-
-	saved    map[string][]string // nil if the file is missing or damaged
-	unusable bool
-	warnings []string
+	step *step
+	scan *flow.Scan
 }
 
-// Open reads the hints at path, which need not exist yet. An s3:// address is reached by the scan's
-// client. The error is that of ctx, or [pipeline.ErrInvalid] for a path that can name no file.
+// Open reads the hints at path, which need not exist yet. An s3:// address is reached as the scan's
+// Options.Files says. The error is that of ctx, or [pipeline.ErrInvalid] for a path that can name no file.
 //
 // Damaged hints are not used, and will be replaced. What cannot be read, is no hints file, or has a
-// newer version is never replaced. Each of these is one of [File.Warnings].
+// newer version is never replaced. Each of these is a warning in the Report of [File.Scan].
 func Open(ctx context.Context, path string, scan *pipeline.Scan) (*File, error) {
-	f := &File{path: path}
-	_, o := scan.Definition()
-	o.Hints = &f.hints
-	var err error
-	if f.scan, err = scan.With(o); err != nil {
+	s := &step{path: path}
+	f := &File{s, (*flow.Scan)(scan).With(s)}
+	if _, err := f.scan.Join(record.Terms{}); err != nil {
 		return nil, err
 	}
-	if f.store, err = openStore(path, f.scan); err != nil {
+	if err := s.load(ctx, f.scan.Files()); err != nil {
 		return nil, err
-	}
-	limited, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	switch h, err := f.read(limited); {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err == nil:
-		f.hints.SetKeys(h.Keys)
-		f.saved = f.hints.Keys()
-	case errors.Is(err, sealed.ErrDamaged):
-		f.warnings = append(f.warnings, fmt.Sprintf("hints %q are damaged, so this scan goes without, and writes new ones", path))
-	case !errors.Is(err, fs.ErrNotExist):
-		f.unusable = true
-		f.warnings = append(f.warnings, fmt.Sprintf("this scan goes without hints, and leaves %q as it is: %v", path, err))
 	}
 	return f, nil
 }
 
-func (f *File) read(ctx context.Context) (header, error) {
-	in, err := f.store.open(ctx)
-	if err != nil {
-		return header{}, err
-	}
-	defer in.Close()
-	return kind.ReadSmall(in)
-}
+// Scan returns the scan that was given to Open, with the file's hints.
+func (f *File) Scan() *pipeline.Scan { return (*pipeline.Scan)(f.scan) }
 
-// Scan returns the scan that was given to Open, with the file's hints as its Options.Hints.
-func (f *File) Scan() *pipeline.Scan { return f.scan }
-
-// Warnings returns what Open found wrong with the file.
-func (f *File) Warnings() []string { return slices.Clone(f.warnings) }
-
-// Save replaces the file, atomically, with the hints of the last complete run of [File.Scan] or of
-// a scan made from it, as by a checkpoint or a state. It does nothing if the file has those already.
-// Its failure takes nothing from the list.
-func (f *File) Save(ctx context.Context) error {
-	keys := f.hints.Keys()
-	if f.unusable || keys == nil || f.saved != nil && maps.EqualFunc(keys, f.saved, slices.Equal) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	_, err := f.read(ctx) // something else may have taken the name since
-	if err == nil || errors.Is(err, sealed.ErrDamaged) || errors.Is(err, fs.ErrNotExist) {
-		err = f.store.replace(ctx, header{keys})
-	}
-	if err != nil {
-		return fmt.Errorf("write hints %q: %w", f.path, err)
-	}
-	f.saved = keys
-	return nil
-}
+// Save replaces the file, atomically, with the hints of the last complete run of [File.Scan], as by
+// itself, a checkpoint or a state. It does nothing if the file has those already. Its failure takes
+// nothing from the list.
+func (f *File) Save(ctx context.Context) error { return f.step.save(ctx, f.scan.Files()) }

@@ -48,11 +48,6 @@ func expectCount(t *testing.T, scan *pipeline.Scan, want int) {
 	}
 }
 
-func keysOf(scan *pipeline.Scan) []string {
-	_, o := scan.Definition()
-	return o.Hints.Keys()["b"]
-}
-
 func smallServer() *fakes3.Server {
 	server := fakes3.New(fakes3.Options{PageSize: 10})
 	server.AddBucket("b", fakes3.Flat("f/", 100))
@@ -96,8 +91,11 @@ func TestTheSampleIsRead(t *testing.T) {
 	for _, p := range places(t, server) {
 		p.put(sample(t))
 		file := p.open(t, server, pipeline.Options{})
-		if got, want := keysOf(file.Scan()), []string{"in/a", "in/b c", "in/é"}; !slices.Equal(got, want) || len(file.Warnings()) > 0 {
-			t.Errorf("%s: got %q and %q", p.path, got, file.Warnings())
+		if got, want := file.Keys("b"), []string{"in/a", "in/b c", "in/é"}; !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", p.path, got)
+		}
+		if expectCount(t, file.Scan(), 100); len(file.Scan().Report().Warnings) > 0 {
+			t.Errorf("%s: %q", p.path, file.Scan().Report().Warnings)
 		}
 	}
 }
@@ -115,20 +113,20 @@ func TestOnlyHintsAreReplaced(t *testing.T) {
 		{"changed", strings.Replace(good, "in/a", "in/z", 1), "damaged", true},
 		{"CRLF", strings.ReplaceAll(good, "\n", "\r\n"), "damaged", true},
 		{"newer", strings.Replace(good, "hints 1", "hints 2", 1), "version 2", false},
-		{"a state", strings.Replace(good, "hints", "state", 1), "no hints file", false},
+		{"a state", strings.Replace(good, "hints", "state", 1), `a "state" file`, false},
 		{"notes", "mine\n", "no hints file", false},
 	} {
 		server := smallServer()
 		for _, p := range places(t, server) {
 			p.put([]byte(c.content))
 			file := p.open(t, server, pipeline.Options{})
-			if got := strings.Join(file.Warnings(), "\n"); !strings.Contains(got, c.warning) || c.warning == "" && got != "" {
+			expectCount(t, file.Scan(), 100)
+			if got := strings.Join(file.Scan().Report().Warnings, "\n"); !strings.Contains(got, c.warning) || c.warning == "" && got != "" {
 				t.Errorf("%s, %s: the warning is %q", c.name, p.path, got)
 			}
-			expectCount(t, file.Scan(), 100)
 			check(t, file.Save(t.Context()))
-			next := keysOf(p.open(t, server, pipeline.Options{}).Scan())
-			if c.replaced && (len(next) < 5 || !slices.Equal(next, keysOf(file.Scan()))) || !c.replaced && string(p.get()) != c.content {
+			next := p.open(t, server, pipeline.Options{}).Keys("b")
+			if c.replaced && (len(next) < 5 || !slices.Equal(next, file.Keys("b"))) || !c.replaced && string(p.get()) != c.content {
 				t.Errorf("%s, %s: it now holds %q", c.name, p.path, p.get())
 			}
 		}
@@ -193,7 +191,7 @@ func TestWrongHintsLoseNoKey(t *testing.T) {
 			for _, err := range scan.Objects(t.Context()) {
 				check(t, err)
 			}
-			return fmt.Sprint(scan.Stats().Objects, scan.Stats().Digest)
+			return fmt.Sprint(scan.Report().Objects, scan.Report().Digest)
 		}
 		h := new(pipeline.Hints)
 		h.SetKeys(map[string][]string{"b": wrong})

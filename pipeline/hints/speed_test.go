@@ -120,7 +120,7 @@ func TestRoundTripsOfASecondRoundOfState(t *testing.T) {
 						check(t, err)
 					}
 					check(t, round.CommitContext(t.Context()))
-					if s := round.Stats(); s.Remembered < int64(keys/20) {
+					if s := round.Report().Changes; s.Remembered < int64(keys/20) {
 						t.Fatalf("got %+v", s)
 					}
 				}

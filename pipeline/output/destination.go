@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/s3scan/s3scan/lister"
-	"github.com/s3scan/s3scan/pipeline/internal/atomicfile"
-	"github.com/s3scan/s3scan/pipeline/internal/remote"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 )
 
 // A Destination takes the bytes of one result, and ends with Commit or Abort. It is not safe
@@ -24,25 +24,20 @@ import (
 type Destination struct {
 	ctx        context.Context
 	name       string // for errors
-	sink       sink
+	sink       blob.Writer
 	compressor io.WriteCloser // in front of sink, or nil
 	err        error          // the first failure
 	ended      bool
-	onQuoted   func()
+	warn       func(string) // or nil
+	plain      io.Writer    // if not nil, gets the bytes too, before they are compressed
 
 	// See keepRecordsWhole.
 	smallWrites bool
 	unwatch     func() bool
 }
 
-type sink interface {
-	io.Writer
-	Commit() error
-	Abort()
-}
-
 type copying struct {
-	sink
+	blob.Writer
 	both io.Writer
 }
 
@@ -58,17 +53,11 @@ func Stream(ctx context.Context, w io.Writer) *Destination {
 	return d
 }
 
-// OnQuoted has f called when a [Text] first writes a name to d as a quoted string. Call it before
-// writing.
-func (d *Destination) OnQuoted(f func()) { d.onQuoted = f }
-
 // CreateOptions are for [Create]. An s3:// address needs a Client.
 type CreateOptions struct {
 	// Client makes the requests. The bucket may be in another region than the client's.
 	Client *s3.Client
-	// RequestPayer agrees to pay for the requests to a requester-pays bucket.
-	RequestPayer bool
-	// Effort gives the requests their RequestTimeout, RetryFor and Logger. Its limits do not apply.
+	// Effort gives the requests their RequestTimeout, RetryFor, RequestPayer and Logger. Its limits do not apply.
 	Effort lister.Options
 	// Copy, if not nil, is also given the bytes as they are stored, as for a checksum.
 	Copy io.Writer
@@ -83,13 +72,17 @@ type CreateOptions struct {
 // is a week old. A second writer of the same file is refused, and so at once is a write to S3 that
 // is sure to fail. A device or a named pipe is written to as a Stream.
 func Create(ctx context.Context, path string, opts CreateOptions) (*Destination, error) {
+	return create(ctx, blob.New(opts.Client, opts.Effort), path, opts.Copy)
+}
+
+func create(ctx context.Context, files blob.Store, path string, stored io.Writer) (*Destination, error) {
 	d := &Destination{ctx: ctx, name: fmt.Sprintf("%q", path)}
 	var err error
-	if d.sink, err = openSink(ctx, path, opts); err != nil {
+	if d.sink, err = openWriter(ctx, files, path); err != nil {
 		return nil, d.fail(err)
 	}
-	if opts.Copy != nil {
-		d.sink = copying{d.sink, io.MultiWriter(d.sink, opts.Copy)}
+	if stored != nil {
+		d.sink = copying{d.sink, io.MultiWriter(d.sink, stored)}
 	}
 	switch _, compression := splitCompression(path); compression {
 	case ".gz":
@@ -124,29 +117,15 @@ func splitCompression(path string) (rest, compression string) {
 	return path, ""
 }
 
-func openSink(ctx context.Context, path string, opts CreateOptions) (sink, error) {
-	if remote.IsAddress(path) {
-		bucket, key, err := remote.Parse(path)
-		if err != nil {
-			return nil, err
-		} else if opts.Client == nil {
-			return nil, errors.New("an S3 address needs a client")
-		}
-		opts.Effort.RequestPayer = opts.Effort.RequestPayer || opts.RequestPayer
-		return remote.Connect(opts.Client, opts.Effort).Object(bucket, key).Create(ctx, remote.Condition{})
-	}
-	if f, err := openDescriptor(path); f != nil || err != nil {
+func openWriter(ctx context.Context, files blob.Store, path string) (blob.Writer, error) {
+	if f, err := blob.OpenDevice(path); f != nil || err != nil {
 		return stream{f, f}, err
 	}
-	info, err := os.Stat(path)
-	switch {
-	case path == "" || os.IsPathSeparator(path[len(path)-1]) || err == nil && info.IsDir():
-		return nil, errors.New("give a file and not a folder, such as out/list.csv")
-	case err == nil && !info.Mode().IsRegular():
-		f, err := os.OpenFile(path, os.O_WRONLY, 0)
-		return stream{f, f}, err
+	place, err := files.At(path)
+	if err = cmp.Or(blob.CheckName(path), err); err != nil {
+		return nil, err
 	}
-	return atomicfile.Create(path)
+	return place.Rehearse(ctx, path)
 }
 
 // Write implements io.Writer. After a failure, every write and the commit fail.
@@ -158,6 +137,9 @@ func (d *Destination) Write(p []byte) (n int, err error) {
 		n, err = d.compressor.Write(p)
 	} else {
 		n, err = d.sink.Write(p)
+	}
+	if err == nil && d.plain != nil {
+		_, err = d.plain.Write(p)
 	}
 	return n, d.fail(err)
 }

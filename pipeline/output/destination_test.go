@@ -16,7 +16,7 @@ import (
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/sample"
 	"github.com/s3scan/s3scan/pipeline/output"
 )
@@ -104,7 +104,12 @@ func TestAFailureKeepsTheOldFile(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	cancelling := output.Observed(sample.Source(nil, sample.Logs(0, 10), nil), func([]pipeline.Object) { cancel() })
+	cancelling := func(_ context.Context, pages chan<- pipeline.Page) error {
+		defer close(pages)
+		pages <- pipeline.Page{Objects: sample.Logs(0, 10)}
+		cancel()
+		return nil
+	}
 	if err := output.Write(ctx, create(t, path), output.Key, cancelling); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
@@ -138,7 +143,7 @@ func TestBadPaths(t *testing.T) {
 	dir := t.TempDir()
 	for path, want := range map[string]string{
 		"": "not a folder", dir: "not a folder", dir + "/new/": "not a folder", dir + "/no/list": "make the folder",
-		"s3://b": "one object", "s3://b/dir/": "one object", "gs://b/a": "one object", "S3A://b/a": "needs a client",
+		"s3://b": "one object", "s3://b/dir/": "one object", "gs://b/a": "one object", "S3A://b/a": "needs an S3 client",
 	} {
 		if _, err := output.Create(t.Context(), path, output.CreateOptions{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", path, err, want)
@@ -152,7 +157,7 @@ func TestAFailedWriteStopsTheSource(t *testing.T) {
 	taken := 0
 	endless := func(ctx context.Context, pages chan<- pipeline.Page) error {
 		defer close(pages)
-		for drain.Send(ctx, pages, pipeline.Page{Objects: sample.Logs(0, 1)}) == nil {
+		for flow.Send(ctx, pages, pipeline.Page{Objects: sample.Logs(0, 1)}) == nil {
 			taken++
 		}
 		return ctx.Err()

@@ -5,47 +5,71 @@
 //	...
 //	err = output.Write(ctx, dst, output.JSONL, output.Sorted(scan.Run, output.SortOptions{}))
 //
-// Everything here works on a [pipeline.Source], and whatever changes a stream of pages takes one
-// and gives another. [Write] is the end of every such chain.
+// That is for a [pipeline.Source]. In a job, the same is a [Target] and a [SortStep].
 package output
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
+	"slices"
 
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // A Format is a way to write objects down.
 type Format interface {
 	// NewEncoder starts a list on w.
-	NewEncoder(w io.Writer) Encoder
+	NewEncoder(w io.Writer, s Schema) Encoder
+	Columns() Columns
+}
+
+// A Schema says which columns a list has besides those of every object: Versions and Changes are bools.
+type Schema = record.Schema
+
+// Columns is what a Format has room for.
+type Columns struct {
+	// Shows holds the fields that it writes, and Needs those of them that it cannot leave empty.
+	Shows, Needs pipeline.Fields
+	// Change says that it tells a deleted object from a new one.
+	Change bool
 }
 
 // An Encoder writes one list.
 type Encoder interface {
-	// Encode adds objects to the list. It neither changes nor keeps the slice, and under
-	// [pipeline.Options.Reuse] keeps no string of it.
+	// Encode adds objects to the list. It neither changes nor keeps the slice, or any string in it.
 	Encode(objects []pipeline.Object) error
 	// Close ends a complete list. It does not close the writer.
 	Close() error
 }
 
-// Write runs source and writes its objects to dst. It commits dst if the list is complete, an
-// empty one too, and otherwise aborts it. An error of the source comes back as it is.
+const hidesDeletions = "in this format a deleted object would pass for a new one: give --deleted with --format jsonl, csv or parquet"
+
+// Write runs source and writes its objects to dst, with the columns that the first of them calls for.
+// It commits dst if the list is complete, an empty one too, and otherwise aborts it. An error of the
+// source comes back as it is.
 //
-// A stream gets each page as it arrives, in whole records. While dst blocks, so does the source:
-// Write takes a page only after it has encoded the one before. So a source that must know that
-// its text has reached the stream sends an empty page, and waits for that to be taken.
+// A stream gets each page as it arrives, in whole records. While dst blocks, so does the source.
 func Write(ctx context.Context, dst *Destination, format Format, source pipeline.Source) error {
 	defer dst.Abort()
-	encoder := format.NewEncoder(dst)
-	err := drain.Each(ctx, source, func(page pipeline.Page) error {
-		defer page.Release()
+	var encoder Encoder
+	err := flow.Drain(ctx, source, func(page pipeline.Page) error {
+		switch {
+		case len(page.Objects) == 0:
+			return nil
+		case !format.Columns().Change && slices.ContainsFunc(page.Objects, func(o pipeline.Object) bool { return o.Change == pipeline.Deleted }):
+			return errors.New(hidesDeletions)
+		case encoder == nil:
+			encoder = format.NewEncoder(dst, Schema{Versions: page.Objects[0].Version != nil, Changes: page.Objects[0].Change != 0})
+		}
 		return encoder.Encode(page.Objects)
 	})
+	if encoder == nil && err == nil {
+		encoder = format.NewEncoder(dst, Schema{})
+	}
 	if err == nil {
 		err = encoder.Close()
 	}

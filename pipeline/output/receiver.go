@@ -6,26 +6,74 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 	"syscall"
 	"time"
+
+	"github.com/s3scan/s3scan/pipeline"
 )
 
 // settleFor is how long a reader gets to empty its pipe. There is a bound, since some start to
 // read only when the writer has exited.
 const settleFor = time.Second
 
-// A Receiver is the far end of a [Stream], for a job that must not record progress before its text
-// has arrived. It can tell that of a regular file and, on Linux, of a pipe. Whatever is written to
-// anything else counts as arrived.
-type Receiver struct {
+// A receiver is the far end of a stream, for a job that must not record progress before its text has
+// arrived. It can tell that of a regular file and, on Linux, of a pipe. Whatever is written to anything
+// else counts as arrived.
+type receiver struct {
 	w    io.Writer
 	file *os.File // nil unless w is a regular file
 	pipe *os.File // nil unless w is a pipe
+
+	mu      sync.Mutex
+	arrived int64
+	backlog []written // and perhaps not read
+	bytes   int       // of the backlog
 }
 
-// ReceiverOf returns the far end of w.
-func ReceiverOf(w io.Writer) Receiver {
-	r := Receiver{w: w}
+// written counts the least bytes that any format spends on some objects, and so errs towards unread.
+type written struct{ objects, bytes int }
+
+func (r *receiver) wrote(objects []pipeline.Object) {
+	w := written{objects: len(objects)}
+	for i := range objects {
+		w.bytes += len(objects[i].Key) + 1
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.backlog, r.bytes = append(r.backlog, w), r.bytes+w.bytes
+	r.catchUp()
+}
+
+// Arrived implements [record.Receiver].
+func (r *receiver) Arrived() int64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.catchUp()
+	return r.arrived
+}
+
+func (r *receiver) catchUp() {
+	for unread := r.unread(); len(r.backlog) > 0 && r.bytes-r.backlog[0].bytes >= unread; r.backlog = r.backlog[1:] {
+		r.arrived, r.bytes = r.arrived+int64(r.backlog[0].objects), r.bytes-r.backlog[0].bytes
+	}
+}
+
+// restart is for a new pass.
+func (r *receiver) restart() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.arrived, r.backlog, r.bytes = 0, nil, 0
+}
+
+// Abandoned reports whether w is a pipe that nobody reads any longer.
+func Abandoned(w io.Writer) (left bool) {
+	control(receiverOf(w).pipe, func(fd uintptr) { left = readerLeft(fd) })
+	return left
+}
+
+func receiverOf(w io.Writer) *receiver {
+	r := &receiver{w: w}
 	if f, ok := w.(*os.File); ok {
 		switch info, err := f.Stat(); {
 		case err != nil:
@@ -38,14 +86,8 @@ func ReceiverOf(w io.Writer) Receiver {
 	return r
 }
 
-// Left reports whether the stream is a pipe that nobody reads any longer.
-func (r Receiver) Left() (left bool) {
-	control(r.pipe, func(fd uintptr) { left = readerLeft(fd) })
-	return left
-}
-
 // unread returns how many bytes wait in the pipe.
-func (r Receiver) unread() (n int) {
+func (r *receiver) unread() (n int) {
 	control(r.pipe, func(fd uintptr) { n = unreadIn(fd) })
 	return n
 }
@@ -57,18 +99,10 @@ func control(f *os.File, use func(fd uintptr)) {
 	}
 }
 
-// Settle does what can be done to know that all that was written has arrived. It syncs a file, and
-// gives the reader of a pipe a second to empty it. If that reader leaves without, it returns EPIPE.
-func (r Receiver) Settle(ctx context.Context) error {
-	if err := r.awaitReader(ctx); err != nil {
-		return err
-	}
-	return r.Sync()
-}
-
-func (r Receiver) awaitReader(ctx context.Context) error {
+// Await gives the reader of a pipe a second to empty it. If that reader leaves without, it returns EPIPE.
+func (r *receiver) Await(ctx context.Context) error {
 	for deadline := time.Now().Add(settleFor); ; time.Sleep(2 * time.Millisecond) {
-		left := r.Left() // first, or a reader could finish and leave between the two questions
+		left := Abandoned(r.w) // first, or a reader could finish and leave between the two questions
 		switch {
 		case r.unread() == 0:
 			return nil
@@ -80,8 +114,8 @@ func (r Receiver) awaitReader(ctx context.Context) error {
 	}
 }
 
-// Sync makes a regular file durable. It suits the Sync option of a checkpoint.
-func (r Receiver) Sync() error {
+// Sync makes a regular file durable.
+func (r *receiver) Sync() error {
 	if r.file == nil {
 		return nil
 	}
@@ -91,9 +125,9 @@ func (r Receiver) Sync() error {
 	return nil
 }
 
-// EndRecord writes end, a newline or NUL, if the stream appends to a file in which a kill or a full
+// endRecord writes end, a newline or NUL, if the stream appends to a file in which a kill or a full
 // disk has left a part of a record. Otherwise that would swallow the next one.
-func (r Receiver) EndRecord(end byte) error {
+func (r *receiver) endRecord(end byte) error {
 	last := []byte{end}
 	control(r.file, func(fd uintptr) {
 		again, err := os.Open(fmt.Sprint("/dev/fd/", fd)) // to read, where the system allows it

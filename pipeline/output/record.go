@@ -69,7 +69,7 @@ func (e *textEncoder) spell(partitions []pipeline.Partition) []byte {
 		}
 	}
 	b = append(b, '}')
-	if e.format == CSV || e.format == CSVChanges || e.format == CSVVersions {
+	if e.format == CSV {
 		b = text.AppendCSV(b[:0], string(b))
 	}
 	e.partitions, e.spelled = partitions, b

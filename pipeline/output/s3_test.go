@@ -12,6 +12,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 
 	"github.com/s3scan/s3scan/fakes3"
+	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline/output"
 )
 
@@ -39,7 +40,7 @@ func TestUploadAppearsOnCommit(t *testing.T) {
 		writes int // three find the region and try the rights
 	}{{nil, 4}, {large[:100], 4}, {large, 8}} {
 		server := newServer(t, fakes3.Faults{Region: "eu-west-1", RequesterPays: true})
-		dst := must(output.Create(t.Context(), "s3://out/a b/list", output.CreateOptions{Client: server.Client(), RequestPayer: true}))
+		dst := must(output.Create(t.Context(), "s3://out/a b/list", output.CreateOptions{Client: server.Client(), Effort: lister.Options{RequestPayer: true}}))
 		must(dst.Write(c.data))
 		if _, ok := server.Object("out", "a b/list"); ok {
 			t.Error("the object is there before the commit")

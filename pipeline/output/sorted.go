@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 	"github.com/s3scan/s3scan/pipeline/internal/sorted"
 )
@@ -16,7 +16,7 @@ type SortOptions struct {
 	// TempDir takes what does not fit in memory, about 80 bytes an object. Empty means the
 	// system's temporary folder.
 	TempDir string
-	// Limit keeps only the first objects of the sorted list. Zero means all. Memory then
+	// Limit has [Sorted] keep only the first objects. Zero means all. Memory then
 	// follows Limit, and what cannot be among the first is dropped as it comes.
 	Limit int64
 	// By is what to sort by; ties go by URI, and a key's versions newest first. Empty means ByURI.
@@ -35,21 +35,28 @@ const (
 	BySize     SortField = "size"     // the smallest
 )
 
-func (o SortOptions) order() (sorted.Order, error) {
-	order := sorted.Order{Reverse: o.Reverse}
+// SortStep is the order as a step of a job.
+func SortStep(opts SortOptions) pipeline.Step {
+	s := opts.step()
+	if opts.Limit != 0 {
+		s.Fault = errors.New("the limit of a job is that of its scan: set pipeline.Options.Limit")
+	}
+	return s
+}
+
+func (o SortOptions) step() flow.Sort {
+	s := flow.Sort{Order: sorted.Order{Reverse: o.Reverse}, TempDir: o.TempDir}
 	switch o.By {
 	case "", ByURI:
 	case ByModified:
-		order.By = sorted.ByModified
+		s.By, s.Needs = sorted.ByModified, pipeline.FieldModified
 	case BySize:
-		order.By = sorted.BySize
+		s.By, s.Needs = sorted.BySize, pipeline.FieldSize
 	default:
-		return order, refusal.Errorf("cannot sort by %q: give uri, modified or size", o.By)
+		s.Fault = refusal.Errorf("cannot sort by %q: give uri, modified or size", o.By)
 	}
-	return order, nil
+	return s
 }
-
-var errEnough = errors.New("the limit is reached")
 
 // Sorted returns the objects of source in order, by default the byte order of their URIs, in a
 // fixed amount of memory. The first page comes when source has ended. If it ends with a
@@ -57,35 +64,26 @@ var errEnough = errors.New("the limit is reached")
 func Sorted(source pipeline.Source, opts SortOptions) pipeline.Source {
 	return func(ctx context.Context, pages chan<- pipeline.Page) error {
 		defer close(pages)
-		order, err := opts.order()
-		if err != nil {
-			return err
+		order, sent := opts.step(), int64(0)
+		if order.Fault != nil {
+			return order.Fault
 		}
-		sorter := sorted.Sorter{Dir: opts.TempDir, Order: order, Limit: max(opts.Limit, 0)}
-		defer sorter.Close()
-		listErr := drain.Each(ctx, source, func(page pipeline.Page) error {
-			defer page.Release()
-			return sorter.Add(ctx, page.Objects)
-		})
-		if listErr != nil && !errors.As(listErr, new(*lister.IncompleteError)) {
-			return listErr
+		each := func(ctx context.Context, take func(record.Batch) error) error {
+			return flow.Drain(ctx, source, func(page pipeline.Page) error { return take(record.Batch{Objects: page.Objects}) })
 		}
-		var sent int64
-		err = sorter.Each(ctx, func(objects []pipeline.Object) error {
+		err := flow.Sorting(ctx, &sorted.Sorter{Dir: opts.TempDir, Order: order.Order, Limit: max(opts.Limit, 0)}, nil, each, func(b record.Batch) error {
 			if opts.Limit > 0 {
-				objects = objects[:min(int64(len(objects)), opts.Limit-sent)]
+				b.Objects = b.Objects[:min(int64(len(b.Objects)), opts.Limit-sent)]
 			}
-			if err := drain.Send(ctx, pages, pipeline.Page{Objects: objects}); err != nil {
+			sent += int64(len(b.Objects))
+			if err := flow.Send(ctx, pages, pipeline.Page{Objects: b.Objects}); err != nil || sent != opts.Limit {
 				return err
 			}
-			if sent += int64(len(objects)); sent == opts.Limit {
-				return errEnough
-			}
-			return nil
+			return flow.Enough
 		})
-		if err != nil && !errors.Is(err, errEnough) {
-			return err
+		if errors.Is(err, flow.Enough) {
+			return nil
 		}
-		return listErr
+		return err
 	}
 }

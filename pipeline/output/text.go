@@ -23,23 +23,41 @@ type Text uint8
 
 // The text formats.
 const (
-	URI        Text = iota // s3://bucket/key and a newline
-	Key                    // the key and a newline
-	Long                   // time, size, storage class and URI, for people
-	JSONL                  // a JSON object a line
-	CSV                    // a header, then uri, size, modified, etag, storage_class and partitions
-	CSVChanges             // CSV with a last column, change, for a scan that compares with saved state
-	S3Batch                // the manifest of S3 Batch Operations: bucket and URL-encoded key
+	URI     Text = iota // s3://bucket/key and a newline
+	Key                 // the key and a newline
+	Long                // time, size, storage class and URI, for people
+	JSONL               // a JSON object a line
+	CSV                 // a header, then uri, size, modified, etag, storage_class, partitions, and what the Schema adds
+	S3Batch             // the manifest of S3 Batch Operations: bucket and URL-encoded key
 
 	URI0   // URI, with the key untouched and NUL for the newline
 	Key0   // Key, likewise
 	JSONL0 // JSONL with NUL for the newline
 	Long0  // Long, with the key untouched and NUL for the newline
-
-	CSVVersions // CSV with the last columns version_id, is_latest and delete_marker
 )
 
 const csvHeader = "uri,size,modified,etag,storage_class,partitions"
+
+// Columns implements Format.
+func (t Text) Columns() Columns {
+	const names = pipeline.FieldBucket | pipeline.FieldKey
+	switch t {
+	case Long, Long0:
+		return Columns{Shows: pipeline.AllFields &^ pipeline.FieldETag, Needs: names | pipeline.FieldSize | pipeline.FieldModified}
+	case JSONL, JSONL0, CSV:
+		return Columns{Shows: pipeline.AllFields, Needs: names | pipeline.FieldSize, Change: true}
+	default:
+		return Columns{Shows: names, Needs: names}
+	}
+}
+
+// end returns the byte that ends each record.
+func (t Text) end() byte {
+	if t >= URI0 {
+		return 0
+	}
+	return '\n'
+}
 
 // Quoted reports whether the format writes the object's name as a quoted Go string.
 func (t Text) Quoted(o *pipeline.Object) bool { return t.quotes(o.Key, text.HasControl(o.Bucket)) }
@@ -59,21 +77,22 @@ func (t Text) quotes(key string, oddBucket bool) bool {
 
 // NewEncoder implements Format. Each write to w holds whole records, and nothing is held back
 // when Encode returns.
-func (t Text) NewEncoder(w io.Writer) Encoder {
-	e := &textEncoder{format: t, w: w, limit: writeSize}
+func (t Text) NewEncoder(w io.Writer, s Schema) Encoder {
+	e := &textEncoder{format: t, schema: s, w: w, limit: writeSize}
 	if d, ok := w.(*Destination); ok {
-		if e.onQuoted = d.onQuoted; d.smallWrites {
+		if e.warn = d.warn; d.smallWrites {
 			e.limit = smallWriteSize
 		}
 	}
 	if t == CSV {
-		e.buf = []byte(csvHeader + "\n")
-	}
-	if t == CSVChanges {
-		e.buf = []byte(csvHeader + ",change\n")
-	}
-	if t == CSVVersions {
-		e.buf = []byte(csvHeader + csvVersionsHeader + "\n")
+		e.buf = []byte(csvHeader)
+		if s.Versions {
+			e.buf = append(e.buf, csvVersionsHeader...)
+		}
+		if s.Changes {
+			e.buf = append(e.buf, ",change"...)
+		}
+		e.buf = append(e.buf, '\n')
 	}
 	return e
 }
@@ -87,11 +106,12 @@ const (
 
 type textEncoder struct {
 	format Text
+	schema Schema
 	w      io.Writer
 	limit  int // the most bytes in a write, unless one record is longer
 	buf    []byte
 
-	onQuoted func() // nil once it has been called
+	warn func(string) // nil once it has been called
 
 	clock text.Clock
 	// The bucket last seen, and whether it has a control character.
@@ -136,27 +156,28 @@ func (e *textEncoder) quotes(o *pipeline.Object) bool {
 		e.bucket, e.oddBucket = strings.Clone(o.Bucket), text.HasControl(o.Bucket)
 	}
 	quotes := e.format.quotes(o.Key, e.oddBucket)
-	if quotes && e.onQuoted != nil {
-		e.onQuoted()
-		e.onQuoted = nil
+	if quotes {
+		e.warnOnce("a key with a control character or a leading quote is printed as a quoted string; -0 or --format jsonl gives it exactly")
 	}
 	return quotes
 }
 
+func (e *textEncoder) warnOnce(warning string) {
+	if e.warn != nil {
+		e.warn(warning)
+		e.warn = nil
+	}
+}
+
 func (e *textEncoder) add(o *pipeline.Object) error {
-	end := byte('\n')
 	switch e.format {
 	case URI0, Key0, Long0:
 		if strings.IndexByte(o.Key, 0) >= 0 {
 			return fmt.Errorf("write %q: the key holds a NUL, which would end its record; jsonl can hold it", o.URI())
 		}
-		end = 0
-	case JSONL, JSONL0, CSV, CSVChanges, CSVVersions:
+	case JSONL, JSONL0, CSV:
 		if !utf8.ValidString(o.Key) {
 			return fmt.Errorf("write %q: %w", o.URI(), text.ErrNotUTF8)
-		}
-		if e.format == JSONL0 {
-			end = 0
 		}
 	case URI, Key, Long, S3Batch: // these can spell any key
 	}
@@ -180,12 +201,18 @@ func (e *textEncoder) add(o *pipeline.Object) error {
 	case JSONL, JSONL0:
 		b = e.appendJSON(b, o)
 	case CSV:
-		b = e.appendCSV(b, o)
-	case CSVChanges:
-		b = append(append(e.appendCSV(b, o), ','), o.Change.String()...)
-	case CSVVersions:
-		b = appendVersionCSV(e.appendCSV(b, o), o.Version)
+		if b = e.appendCSV(b, o); e.schema.Versions {
+			b = appendVersionCSV(b, o.Version)
+		}
+		if e.schema.Changes {
+			b = append(append(b, ','), o.Change.String()...)
+		}
 	case S3Batch:
+		if e.bucket == "" {
+			e.bucket = strings.Clone(o.Bucket)
+		} else if o.Bucket != e.bucket && e.warn != nil {
+			e.warnOnce(fmt.Sprintf("the manifest holds the buckets %q and %q, and a job of S3 Batch Operations takes one: scan each by itself", e.bucket, o.Bucket))
+		}
 		b = appendURLEncoded(append(text.AppendGuardedCSV(b, o.Bucket), ','), o.Key)
 		if o.Version != nil {
 			b = text.AppendCSV(append(b, ','), o.Version.ID) // exact, since S3 reads it
@@ -193,7 +220,7 @@ func (e *textEncoder) add(o *pipeline.Object) error {
 	default:
 		return fmt.Errorf("unknown text format %d", e.format)
 	}
-	b = append(b, end)
+	b = append(b, e.format.end())
 	e.buf = b
 	return nil
 }

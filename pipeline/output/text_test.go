@@ -54,8 +54,8 @@ func TestExactText(t *testing.T) {
 		output.S3Batch: "b,y%3D1/a%20b\nb,%2Dd%0A/\n",
 		output.Long: "2024-03-05 01:02:03Z   1.5 KiB  STANDARD      s3://b/y=1/a b\n" +
 			"-                            -  -             \"s3://b/-d\\n/\"\n",
-		output.CSV: "uri,size,modified,etag,storage_class,partitions\n" +
-			`s3://b/y=1/a b,1536,2024-03-05T01:02:03Z,e,STANDARD,"{""y"":""1"",""n"":null}"` + "\n\"s3://b/-d\n/\",0,,,,{}\n",
+		output.CSV: "uri,size,modified,etag,storage_class,partitions,change\n" +
+			`s3://b/y=1/a b,1536,2024-03-05T01:02:03Z,e,STANDARD,"{""y"":""1"",""n"":null}",new` + "\n\"s3://b/-d\n/\",0,,,,{},\n",
 		output.JSONL: `{"uri":"s3://b/y=1/a b","bucket":"b","key":"y=1/a b","size":1536,"modified":"2024-03-05T01:02:03Z",` +
 			`"etag":"e","storage_class":"STANDARD","partitions":{"y":"1","n":null},"change":"new"}` + "\n" +
 			`{"uri":"s3://b/-d\n/","bucket":"b","key":"-d\n/","size":0,"modified":null,"etag":"","storage_class":"","partitions":{}}` + "\n",
@@ -180,7 +180,7 @@ func TestWritesHoldWholeRecords(t *testing.T) {
 		}
 		lines, writes = lines+bytes.Count(p, []byte("\n")), writes+1
 		return len(p), nil
-	}))
+	}), output.Schema{})
 	if err := encoder.Encode(sample.Logs(0, 1000)); err != nil || lines != 1000 || writes < 2 || writes > 5 {
 		t.Errorf("%d lines in %d writes, %v", lines, writes, err)
 	}
@@ -190,7 +190,7 @@ func BenchmarkText(b *testing.B) {
 	page := sample.Logs(0, 1000)
 	for name, format := range map[string]output.Text{"uri": output.URI, "long": output.Long, "jsonl": output.JSONL, "csv": output.CSV, "s3batch": output.S3Batch} {
 		b.Run(name, func(b *testing.B) {
-			encoder := format.NewEncoder(io.Discard)
+			encoder := format.NewEncoder(io.Discard, output.Schema{})
 			for b.Loop() {
 				if err := encoder.Encode(page); err != nil {
 					b.Fatal(err)

@@ -19,8 +19,8 @@ import (
 	"github.com/klauspost/readahead"
 
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
-	"github.com/s3scan/s3scan/pipeline/internal/remote"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 	"github.com/s3scan/s3scan/pipeline/output"
 )
@@ -81,13 +81,6 @@ func (c *content) fields() pipeline.Fields {
 	return c.parts[0].Fields()
 }
 
-func (c *content) hasVersions() bool {
-	return slices.ContainsFunc(c.parts, func(part pipeline.Listing) bool {
-		p, ok := part.(interface{ HasVersions() bool })
-		return ok && p.HasVersions()
-	})
-}
-
 func (c *content) close() {
 	for _, closer := range slices.Backward(c.closers) {
 		_ = closer.Close() // it was only read
@@ -102,14 +95,14 @@ func (l *Listing) openFile(ctx context.Context, f file) (_ *content, err error) 
 			c.close()
 		}
 	}()
-	stored, size, err := l.store.open(ctx, f.path)
+	stored, err := l.place.Open(ctx, f.path)
 	if err != nil {
 		return nil, err
 	}
 	c.closers = append(c.closers, stored)
 	var raw io.Reader = stored
 	if f.sum != nil {
-		if size >= 0 && size != f.sum.size {
+		if size := stored.Size; size >= 0 && size != f.sum.size {
 			return nil, fmt.Errorf("it is cut or damaged: it has %d bytes, and should have %d", size, f.sum.size)
 		}
 		raw = &verifier{raw, f.sum.hash(), f.sum.hex}
@@ -132,15 +125,15 @@ func (l *Listing) openFile(ctx context.Context, f file) (_ *content, err error) 
 	case l.options.Parquet == nil:
 		return nil, errNoParquet
 	}
-	var table section
-	if compressed || f.sum != nil && remote.IsAddress(f.path) { // all of it has to be fetched, so once is enough
+	var table blob.Section
+	if compressed || f.sum != nil && blob.IsAddress(f.path) { // all of it has to be fetched, so once is enough
 		table, err = spool(r)
 	} else {
 		if f.sum != nil {
 			_, err = io.Copy(io.Discard, r)
 		}
 		if c.close(); err == nil {
-			table, err = l.store.openAt(ctx, f.path)
+			table, err = l.place.OpenAt(ctx, f.path)
 		}
 	}
 	if err != nil {

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/match"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
-	"github.com/s3scan/s3scan/pipeline/internal/remote"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 	"github.com/s3scan/s3scan/pipeline/saved/internal/rows"
 )
@@ -44,9 +44,10 @@ type document struct {
 }
 
 type index struct {
-	Plan   string `json:"plan"`
-	Format string `json:"format"`
-	Parts  []struct {
+	Plan     string `json:"plan"`
+	Format   string `json:"format"`
+	Versions bool   `json:"versions"`
+	Parts    []struct {
 		Name   string `json:"name"`
 		Size   int64  `json:"size"`
 		SHA256 string `json:"sha256"`
@@ -73,28 +74,30 @@ func namedAsDocument(path string) bool {
 
 // locate returns the path of a file as it is, and for a folder the document to follow.
 func (l *Listing) locate(ctx context.Context, dir string) (string, error) {
-	if folder, err := l.store.isFolder(ctx, dir); err != nil {
+	switch info, err := l.place.Stat(ctx, dir); {
+	case errors.Is(err, fs.ErrNotExist): // in S3, a folder is no object
+	case err != nil:
 		return "", failed(dir, err)
-	} else if !folder {
+	case !info.Folder:
 		return dir, nil
 	}
 	for _, name := range []string{indexName, manifestName, planName} {
-		switch found, err := exists(ctx, l.store, l.store.join(dir, name)); {
+		switch found, err := l.exists(ctx, l.place.Join(dir, name)); {
 		case found && name == planName:
 			return "", fmt.Errorf("the job in %q has no %s, so its list may not be complete: commit it first", dir, indexName)
 		case found || err != nil:
-			return l.store.join(dir, name), err
+			return l.place.Join(dir, name), err
 		}
 	}
-	reports, err := l.store.folders(ctx, dir)
+	reports, err := l.place.Folders(ctx, dir)
 	if err != nil {
 		return "", failed(dir, err)
 	}
 	reports = slices.DeleteFunc(reports, func(name string) bool { return !reportName.MatchString(name) })
 	slices.Sort(reports)
 	for _, name := range slices.Backward(reports) {
-		if complete, err := exists(ctx, l.store, l.store.join(dir, name+"/"+checksumName)); complete || err != nil {
-			return l.store.join(dir, name+"/"+manifestName), err
+		if complete, err := l.exists(ctx, l.place.Join(dir, name+"/"+checksumName)); complete || err != nil {
+			return l.place.Join(dir, name+"/"+manifestName), err
 		}
 	}
 	if len(reports) > 0 {
@@ -138,14 +141,17 @@ func (l *Listing) followIndex(at string, x index) error {
 	case "s3batch":
 		known = batchManifest(',')
 	}
-	if known != nil {
+	if known != nil && x.Versions {
+		return refusal.Of(rows.ErrVersions)
+	} else if known != nil {
 		l.fields = known.layout.Fields()
 	}
+	l.distinct = true
 	for _, p := range x.Parts {
 		if !fs.ValidPath(p.Name) {
 			return fmt.Errorf("it is damaged: the part %q is not in the job's folder", p.Name)
 		}
-		l.files = append(l.files, file{l.store.join(at, "../"+p.Name), known, &checksum{p.Size, sha256.New, p.SHA256}})
+		l.files = append(l.files, file{l.place.Join(at, "../"+p.Name), known, &checksum{p.Size, sha256.New, p.SHA256}})
 	}
 	return nil
 }
@@ -171,7 +177,7 @@ func (l *Listing) followManifest(ctx context.Context, at string, m manifest) err
 	if err != nil || m.Files == nil {
 		return errors.New("it is damaged: it lacks its creationTimestamp or its files")
 	}
-	l.inventory = &Inventory{Manifest: at, Bucket: m.SourceBucket, Created: time.UnixMilli(created).UTC()}
+	l.distinct, l.inventory = true, &Inventory{Manifest: at, Bucket: m.SourceBucket, Created: time.UnixMilli(created).UTC()}
 	if len(m.Files) == 0 {
 		return nil
 	}
@@ -196,8 +202,8 @@ func (l *Listing) verifyManifest(ctx context.Context, at string) (bool, error) {
 	if filepath.Base(at) != manifestName {
 		return false, nil
 	}
-	name := l.store.join(at, "../"+checksumName)
-	sum, _, err := l.store.open(ctx, name)
+	name := l.place.Join(at, "../"+checksumName)
+	sum, err := l.place.Open(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	} else if err != nil {
@@ -208,7 +214,7 @@ func (l *Listing) verifyManifest(ctx context.Context, at string) (bool, error) {
 	if err != nil {
 		return false, failed(name, err)
 	}
-	f, _, err := l.store.open(ctx, at)
+	f, err := l.place.Open(ctx, at)
 	if err != nil {
 		return false, err
 	}
@@ -221,10 +227,10 @@ func (l *Listing) verifyManifest(ctx context.Context, at string) (bool, error) {
 // It is where S3 puts it, or else where people do when they copy a report.
 func (l *Listing) findData(ctx context.Context, at string, m manifest) (func(key string) string, error) {
 	in := func(dir string) func(string) string {
-		return func(key string) string { return l.store.join(at, dir+path.Base(key)) }
+		return func(key string) string { return l.place.Join(at, dir+path.Base(key)) }
 	}
 	ways := []func(string) string{in("../../data/"), in("../data/"), in("../")}
-	if remote.IsAddress(at) {
+	if blob.IsAddress(at) {
 		inBucket := func(bucket string) func(string) string {
 			return func(key string) string { return "s3://" + bucket + "/" + key }
 		}
@@ -234,11 +240,11 @@ func (l *Listing) findData(ctx context.Context, at string, m manifest) (func(key
 			ways = append(ways, inBucket(named))
 		}
 	} else {
-		ways = append(ways, func(key string) string { return l.store.join(at, ".."+path.Clean("/"+key)) })
+		ways = append(ways, func(key string) string { return l.place.Join(at, ".."+path.Clean("/"+key)) })
 	}
 	first := m.Files[0].Key
 	for _, pathOf := range ways {
-		if found, err := exists(ctx, l.store, pathOf(first)); found || err != nil {
+		if found, err := l.exists(ctx, pathOf(first)); found || err != nil {
 			return pathOf, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"runtime"
 	"sync"
 	"time"
@@ -19,8 +20,9 @@ import (
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/fanout"
-	"github.com/s3scan/s3scan/pipeline/internal/remote"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // maxReaders bounds the files or row groups in memory at once. More would only wait for the stages.
@@ -38,15 +40,18 @@ type Options struct {
 }
 
 // A Listing is a [pipeline.Listing] in one or more files. It gives current objects only: no old
-// version, delete marker or record of a deletion. Its methods are safe for concurrent use.
+// version, delete marker or record of a deletion. Its methods are safe for concurrent use, unless it
+// is watched: each round then opens it anew.
 type Listing struct {
-	options   Options
-	store     store
-	readers   int
-	files     []file
-	fields    pipeline.Fields
-	versions  bool
-	inventory *Inventory
+	options     Options
+	path, found string // as it was given, and the file that it led to
+	place       blob.Place
+	release     func() error
+	readers     int
+	files       []file
+	fields      pipeline.Fields
+	distinct    bool // no key comes twice
+	inventory   *Inventory
 }
 
 // An Inventory describes the report of S3 Inventory that a Listing reads.
@@ -67,15 +72,16 @@ type Inventory struct {
 //
 // What is not a listing is [pipeline.ErrInvalid]; a file that is missing or damaged is not.
 func Open(ctx context.Context, path string, o Options) (*Listing, error) {
-	st, err := openStore(ctx, path, o)
+	place, release, err := openPlace(ctx, path, o)
 	if err != nil {
 		return nil, failed(path, err)
 	}
-	l := &Listing{options: o, store: st, readers: maxReaders, fields: pipeline.AllFields}
-	if !remote.IsAddress(path) { // no reader waits for a server
+	l := &Listing{options: o, path: path, place: place, release: release, readers: maxReaders, fields: pipeline.AllFields}
+	if !blob.IsAddress(path) { // no reader waits for a server
 		l.readers = min(l.readers, runtime.GOMAXPROCS(0))
 	}
 	if path, err = l.locate(ctx, path); err == nil {
+		l.found = path
 		if err = l.open(ctx, path); err != nil {
 			err = failed(path, err)
 		}
@@ -85,6 +91,12 @@ func Open(ctx context.Context, path string, o Options) (*Listing, error) {
 		return nil, err
 	}
 	return l, nil
+}
+
+// Unopened stands for the listing at a path in a job that is only to be checked. It lacks no field, and
+// cannot be read.
+func Unopened(path string) *Listing {
+	return &Listing{path: path, found: path, fields: pipeline.AllFields, release: func() error { return nil }}
 }
 
 func (l *Listing) open(ctx context.Context, path string) error {
@@ -103,7 +115,7 @@ func (l *Listing) open(ctx context.Context, path string) error {
 	case c.document == nil && len(c.parts) == 0 && namedAsDocument(path):
 		return io.ErrUnexpectedEOF
 	case c.document == nil:
-		l.files, l.fields, l.versions = []file{{path: path}}, c.fields(), c.hasVersions()
+		l.files, l.fields = []file{{path: path}}, c.fields()
 		return nil
 	}
 	if err := l.follow(ctx, path, c.document); err != nil {
@@ -137,19 +149,40 @@ func (l *Listing) fieldsOfParts(ctx context.Context) error {
 // Fields implements [pipeline.Listing]. An empty listing lacks none.
 func (l *Listing) Fields() pipeline.Fields { return l.fields }
 
-// HasVersions reports whether the listing is a single file of versions. Only those that it marks as
-// the latest are given, so one that was saved under [pipeline.Options].AsOf lacks what had changed since.
-func (l *Listing) HasVersions() bool { return l.versions }
+// About tells a scan what it must know of the listing.
+func (l *Listing) About() record.About {
+	about := record.About{Name: l.path, Distinct: l.distinct, Files: []string{l.found}}
+	for _, f := range l.files {
+		about.Files = append(about.Files, f.path)
+	}
+	if l.inventory != nil {
+		about.Made = l.inventory.Created
+	}
+	if _, once := l.place.(pipe); !once {
+		about.Renew = func(ctx context.Context) error {
+			renewed, err := Open(ctx, l.path, l.options)
+			if err == nil {
+				_ = l.Close() // it was only read
+				*l = *renewed
+			}
+			return err
+		}
+	}
+	return about
+}
 
 // Inventory returns the report that the listing reads, or nil if it is of another kind.
 func (l *Listing) Inventory() *Inventory { return l.inventory }
 
 // Close gives back the connections, or the disk space that the copy of a pipe took.
-func (l *Listing) Close() error { return l.store.Close() }
+func (l *Listing) Close() error { return l.release() }
 
 // Read implements [pipeline.Listing]. It reads files and row groups side by side, and verifies the
 // sizes and checksums that a manifest or an index gives.
 func (l *Listing) Read(ctx context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
+	if l.place == nil {
+		return failed(l.path, fs.ErrClosed)
+	}
 	var mu sync.Mutex
 	var stopped error
 	inTurn := func(objects []pipeline.Object) error {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -103,13 +104,20 @@ func gzipped(content string) string {
 	return b.String()
 }
 
+// withChanges is a format as a job with a state writes it.
+type withChanges struct{ output.Format }
+
+func (f withChanges) NewEncoder(w io.Writer, _ output.Schema) output.Encoder {
+	return f.Format.NewEncoder(w, output.Schema{Changes: true})
+}
+
 var everyFormat = []struct {
 	output.Format
 	fields pipeline.Fields
 }{
 	{output.URI, names}, {output.URI0, names}, {output.S3Batch, names}, {output.Key, pipeline.FieldKey}, {output.Key0, pipeline.FieldKey},
 	{output.JSONL, pipeline.AllFields}, {output.JSONL0, pipeline.AllFields}, {output.CSV, pipeline.AllFields},
-	{output.CSVChanges, pipeline.AllFields}, {parquetout.Format{}, pipeline.AllFields},
+	{withChanges{output.CSV}, pipeline.AllFields}, {parquetout.Format{}, pipeline.AllFields},
 }
 
 // The names say nothing of the formats.

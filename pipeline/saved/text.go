@@ -33,7 +33,6 @@ type textFile struct {
 }
 
 func (f textFile) Fields() pipeline.Fields { return f.layout.Fields() }
-func (f textFile) HasVersions() bool       { return f.layout.HasVersions() }
 
 func (f textFile) Read(_ context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
 	records := splitter{r: f.r, end: f.end, quoted: f.quoted}

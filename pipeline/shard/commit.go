@@ -72,7 +72,7 @@ type CommitOptions struct {
 // If work is missing, the error is a [*MissingError]. If the server has skipped keys between two
 // ranges, it is [lister.ErrDisorder], and the job has to be planned anew with [lister.Folders].
 func (j *Job) Commit(ctx context.Context, o CommitOptions) (*Index, error) {
-	defer j.store.hold()()
+	defer j.store.files.Hold()()
 	receipts, err := j.receipts(ctx)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (j *Job) Commit(ctx context.Context, o CommitOptions) (*Index, error) {
 	if err := j.checkEdges(ctx, receipts); err != nil {
 		return nil, err
 	}
-	index := &Index{Version: version, Plan: j.plan.Plan, Format: j.plan.Format, Parts: []Part{}}
+	index := &Index{Version: version, Plan: j.plan.Plan, Format: j.plan.Format, Versions: j.question.ListsVersions(), Parts: []Part{}}
 	for _, r := range receipts {
 		index.Requests += r.Requests
 		if p := r.Part; p != nil {

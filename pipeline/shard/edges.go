@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/lister"
-	"github.com/s3scan/s3scan/pipeline"
 )
 
 // clockSlack allows for a server that keeps times to the second, and for a little drift.
@@ -70,17 +69,11 @@ const planAgain = "keys may be missing, so plan again in a new place, with the l
 
 // exists reports whether a key is in the bucket of a job.
 func (j *Job) exists(ctx context.Context, job int, key string) (bool, error) {
-	options := j.plan.Options
-	options.Effort.RequestPayer = options.Effort.RequestPayer || j.place.RequestPayer
-	scan, err := pipeline.New(nil, j.plan.Dataset, options)
+	l, err := lister.New(j.place.Client, j.effort(lister.Options{}))
 	if err != nil {
 		return false, err
 	}
-	l, err := lister.New(j.place.Client, options.Effort)
-	if err != nil {
-		return false, err
-	}
-	err = l.Run(ctx, []lister.Job{{Bucket: scan.Explain()[job].Bucket, Work: lister.Named(key)}}, func(lister.Page) error { return nil })
+	err = l.Run(ctx, []lister.Job{{Bucket: j.question.Sources[job].Bucket, Work: lister.Named(key)}}, func(lister.Page) error { return nil })
 	if errors.Is(err, lister.ErrNoSuchKey) {
 		return false, nil
 	}

@@ -8,6 +8,8 @@ type Index struct {
 	Version int    `json:"version"`
 	Plan    string `json:"plan"` // the plan's ID
 	Format  string `json:"format"`
+	// Versions says that each object of the parts has one.
+	Versions bool `json:"versions,omitempty"`
 	// Objects, Bytes and Digest are the sums over the parts.
 	Objects int64  `json:"objects"`
 	Bytes   int64  `json:"bytes"`

@@ -13,6 +13,7 @@
 package shard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3scan/s3scan/lister"
-	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
@@ -38,21 +40,23 @@ const (
 type Place struct {
 	// Path is a folder, or an address such as "s3://bucket/jobs/monday".
 	Path string
-	// Client lists the objects, and reaches a Path on S3.
-	Client *s3.Client
-	// RequestPayer agrees to pay for the requests to requester-pays buckets.
-	RequestPayer bool
-	// Effort gives the requests for the job's own files their RequestTimeout, RetryFor and Logger.
+	// Client lists the objects. It also reaches a Path on S3, unless Files is set.
+	Client, Files *s3.Client
+	// Effort gives the requests for the job's own files their RequestTimeout, RetryFor and Logger. Its
+	// RequestPayer holds for the listing too.
 	Effort lister.Options
 }
 
+func (p Place) files() *s3.Client { return cmp.Or(p.Files, p.Client) }
+
 // A Job is a stored plan. Its methods are safe for concurrent use.
 type Job struct {
-	place   Place
-	store   store
-	plan    plan
-	format  format
-	byShard [][]int // indexes of plan.Ranges
+	place    Place
+	store    store
+	question *question.Question
+	plan     plan
+	format   format
+	byShard  [][]int // indexes of plan.Ranges
 }
 
 // A header starts every file of a job.
@@ -63,8 +67,8 @@ type header struct {
 
 type plan struct {
 	header
-	Dataset     pipeline.Dataset `json:"dataset"`
-	Options     pipeline.Options `json:"options"`
+	Dataset     question.Dataset `json:"dataset"`
+	Options     options          `json:"options"`
 	Fingerprint string           `json:"fingerprint"`
 	Format      string           `json:"format"`
 	Shards      int              `json:"shards"`
@@ -72,8 +76,13 @@ type plan struct {
 	Ranges []keyRange `json:"ranges"`
 }
 
+type options struct {
+	question.Options
+	Effort lister.Options `json:"effort,omitzero"`
+}
+
 type keyRange struct {
-	pipeline.Share
+	record.Share
 	Shard int     `json:"shard"`
 	Pages float64 `json:"pages"` // an estimate
 }
@@ -83,7 +92,7 @@ func (r *keyRange) unit() lister.Unit { return r.Work.Units[0] }
 // Open reads the plan at a place. If there is none, or it is faulty, the error is
 // [pipeline.ErrInvalid].
 func Open(ctx context.Context, place Place) (*Job, error) {
-	st, err := openStore(place)
+	st, err := openStore(ctx, place)
 	if err != nil {
 		return nil, err
 	}
@@ -100,13 +109,17 @@ func Open(ctx context.Context, place Place) (*Job, error) {
 
 func newJob(place Place, st store, p plan) (*Job, error) {
 	format, err := parseFormat(p.Format)
+	var q *question.Question
 	if err == nil {
-		err = p.check()
+		q, err = question.New(p.Dataset, p.Options.Options)
+	}
+	if err == nil {
+		err = p.check(q)
 	}
 	if err != nil {
 		return nil, refusal.Errorf("the plan %q cannot be used: %w", st.path(planFile), err)
 	}
-	j := &Job{place: place, store: st, plan: p, format: format, byShard: make([][]int, p.Shards)}
+	j := &Job{place: place, store: st, question: q, plan: p, format: format, byShard: make([][]int, p.Shards)}
 	for i, r := range p.Ranges {
 		j.byShard[r.Shard] = append(j.byShard[r.Shard], i)
 	}
@@ -114,23 +127,19 @@ func newJob(place Place, st store, p plan) (*Job, error) {
 }
 
 // check makes sure that the ranges are the whole of the scan, with no gap and no overlap.
-func (p *plan) check() error {
-	scan, err := pipeline.New(nil, p.Dataset, p.Options)
+func (p *plan) check(q *question.Question) error {
 	switch {
-	case err != nil:
-		return err
-	case hexadecimal(scan.Fingerprint()) != p.Fingerprint:
+	case q.Fingerprint() != p.Fingerprint:
 		return errors.New("it has been edited, or is by a version that selects other objects: plan again")
 	case p.Shards < 1 || p.Shards > MaxShards:
 		return fmt.Errorf("it has %d shards", p.Shards)
 	}
 	ranges := p.Ranges
-	jobs := scan.Explain()
-	for job, work := range scan.Start().Work {
-		if jobs[job].Optional && (len(ranges) == 0 || ranges[0].Job != job) {
+	for job, src := range q.Sources {
+		if src.Variant != nil && (len(ranges) == 0 || ranges[0].Job != job) {
 			continue
 		}
-		for want, more := work.Units[0], true; more; ranges = ranges[1:] {
+		for want, more := src.Work().Units[0], true; more; ranges = ranges[1:] {
 			n := len(p.Ranges) - len(ranges)
 			if len(ranges) == 0 || ranges[0].Job != job || len(ranges[0].Work.Units) != 1 {
 				return fmt.Errorf("range %d is missing", n)

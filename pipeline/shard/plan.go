@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
 	"slices"
@@ -12,6 +13,9 @@ import (
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
@@ -48,24 +52,23 @@ type PlanOptions struct {
 // [pipeline.ErrInvalid]. The place needs no Client.
 func (o PlanOptions) Validate(place Place, scan *pipeline.Scan) error {
 	format, formatErr := parseFormat(o.Format)
-	bucket, prefix, pathErr := splitPath(place.Path)
-	errs := []error{formatErr, pathErr}
+	terms := record.Terms{Faults: []error{formatErr, checkPath(place.Path)}, Not: map[record.Trait]string{
+		record.Limited: "shards cannot keep to a limit between them: leave it out, or scan in one process",
+		record.Saved:   "shards share out listing requests, and a saved listing takes none: read it in one process",
+	}}
 	if o.Shards < 1 || o.Shards > MaxShards {
-		errs = append(errs, refusal.Errorf("a job cannot have %d shards: give 1 to %d", o.Shards, MaxShards))
-	}
-	if _, options := scan.Definition(); options.Limit > 0 {
-		errs = append(errs, refusal.Errorf("shards cannot keep to a limit between them: leave it out, or scan in one process"))
-	} else if options.ListsVersions() {
-		errs = append(errs, refusal.Errorf("shards list no versions: scan in one process, with a checkpoint if it is long"))
+		terms.Faults = append(terms.Faults, fmt.Errorf("a job cannot have %d shards: give 1 to %d", o.Shards, MaxShards))
 	}
 	// The shards would list each other's files, and so no two runs would agree.
-	if bucket != "" && slices.ContainsFunc([]string{planFile, Shard(0).receiptFile(), "parts/00000-a" + format.extension}, func(name string) bool {
-		verdict, err := scan.ExplainKey("s3://" + bucket + "/" + prefix + name)
-		return err == nil && verdict.Kept
-	}) {
-		errs = append(errs, refusal.Errorf("the scan would list the job's own files in %q: keep the job elsewhere, or exclude its folder", place.Path))
+	if blob.IsAddress(place.Path) && blob.Server(place.files()) == blob.Server(place.Client) &&
+		slices.ContainsFunc([]string{planFile, Shard(0).receiptFile(), "parts/00000-a" + format.extension}, func(name string) bool {
+			verdict, err := scan.ExplainKey(strings.TrimSuffix(place.Path, "/") + "/" + name)
+			return err == nil && verdict.Kept
+		}) {
+		terms.Faults = append(terms.Faults, fmt.Errorf("the scan would list the job's own files in %q: keep the job elsewhere, or exclude its folder", place.Path))
 	}
-	return errors.Join(errs...)
+	_, err := (*flow.Scan)(scan).Join(terms)
+	return err
 }
 
 // Plan samples what scan would list, with its pruning, and stores a plan in a place that has none.
@@ -75,11 +78,12 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 	if err := o.Validate(place, scan); err != nil {
 		return nil, err
 	}
-	st, err := openStore(place)
+	st, err := openStore(ctx, place)
 	if err != nil {
 		return nil, err
 	}
-	p := plan{header: header{version, cmp.Or(o.ID, newID())}, Fingerprint: hexadecimal(scan.Fingerprint()), Shards: o.Shards}
+	q, effort := (*flow.Scan)(scan).Question(), (*flow.Scan)(scan).Settings().Effort
+	p := plan{header: header{version, cmp.Or(o.ID, newID())}, Fingerprint: q.Fingerprint(), Shards: o.Shards}
 	existing := func() (*Job, error) {
 		j, err := Open(ctx, place)
 		if errors.Is(err, pipeline.ErrInvalid) || err == nil && j.plan.Plan != p.Plan {
@@ -93,8 +97,7 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 		return nil, err
 	}
 
-	p.Dataset, p.Options = scan.Definition()
-	effort := p.Options.Effort
+	p.Dataset, p.Options.Options = q.Dataset, q.Options
 	p.Options.Effort = lister.Options{Listing: effort.Listing, RequestPayer: effort.RequestPayer, URLEncodedKeys: effort.URLEncodedKeys}
 	format, _ := parseFormat(o.Format) // validated above
 	p.Format = format.name
@@ -102,13 +105,13 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 	if effort.MaxRequests > 0 { // a range takes about a request, and half is left for when it takes more
 		ranges = int(min(int64(ranges), max(int64(o.Shards), effort.MaxRequests/2)))
 	}
-	pieces, err := scan.Split(ctx, ranges)
+	pieces, err := (*flow.Scan)(scan).Split(ctx, ranges)
 	if err != nil {
 		return nil, err
 	}
 	for job := range pieces {
 		for _, piece := range pieces[job] {
-			p.Ranges = append(p.Ranges, keyRange{Share: pipeline.Share{Job: job, Work: piece.Work}, Pages: math.Ceil(piece.Pages)})
+			p.Ranges = append(p.Ranges, keyRange{Share: record.Share{Job: job, Work: piece.Work}, Pages: math.Ceil(piece.Pages)})
 		}
 	}
 	assign(p.Ranges, o.Shards)

@@ -13,7 +13,8 @@ import (
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/output"
 )
 
@@ -29,7 +30,7 @@ type RunOptions struct {
 	// hands back the rest. It runs over until it has listed something, and while it is in a
 	// folder that can be listed only from its start.
 	Budget time.Duration
-	// Started, if not nil, is given the scan before its first request, to read its Stats and Warnings.
+	// Started, if not nil, is given the scan before its first request, to read its Report.
 	Started func(*pipeline.Scan)
 }
 
@@ -46,7 +47,7 @@ type Result struct {
 // Run lists a task into a part. A task that is done already is not listed again, unless its part
 // has been lost. Of attempts at the same time, the first to finish counts.
 func (j *Job) Run(ctx context.Context, t Task, o RunOptions) (Result, error) {
-	defer j.store.hold()()
+	defer j.store.files.Hold()()
 	shares, err := j.shares(ctx, t)
 	if err != nil || len(shares) == 0 {
 		return Result{}, err
@@ -99,35 +100,34 @@ type attempt struct {
 	shares  []share
 	receipt receipt
 
-	scan     *pipeline.Scan
-	byTokens bool          // no share is listed with StartAfter
-	left     []lister.Work // by share, if it stopped for its budget
+	scan *flow.Scan
+	left []lister.Work // by share, if it stopped for its budget
 }
 
 // list writes the part, and fills in the receipt for it.
 func (a *attempt) list(ctx context.Context, o RunOptions) (err error) {
-	if a.scan, err = pipeline.New(a.place.Client, a.plan.Dataset, a.options(o)); err != nil {
+	if a.scan, err = flow.New(a.plan.Dataset, a.plan.Options.Options, flow.Settings{Client: a.place.Client, Effort: a.effort(o.Effort)}); err != nil {
 		return err
 	}
 	part := &Part{Name: "parts/" + a.name + a.format.extension}
 	sum := &checksum{Hash: sha256.New()}
-	if err := a.store.prepare(part.Name); err != nil {
+	if err := a.store.place.MakeFolder(a.store.path("parts")); err != nil {
 		return err
 	}
-	dst, err := output.Create(ctx, a.store.path(part.Name), output.CreateOptions{Client: a.place.Client, RequestPayer: a.place.RequestPayer, Effort: a.place.Effort, Copy: sum})
+	dst, err := output.Create(ctx, a.store.path(part.Name), output.CreateOptions{Client: a.place.files(), Effort: a.place.Effort, Copy: sum})
 	if err != nil {
 		return err
 	}
 	defer dst.Abort()
 	if o.Started != nil {
-		o.Started(a.scan)
+		o.Started((*pipeline.Scan)(a.scan))
 	}
 
-	encoder := a.format.NewEncoder(dst)
+	encoder := a.format.NewEncoder(dst, a.question.Traits().Schema())
 	if err := a.each(ctx, o.Budget, encoder.Encode); err != nil {
 		return err
 	}
-	stats := a.scan.Stats()
+	stats := a.scan.Latest().Report()
 	if a.receipt.Requests = stats.Requests; stats.Objects == 0 {
 		return nil
 	}
@@ -143,46 +143,48 @@ func (a *attempt) list(ctx context.Context, o RunOptions) (err error) {
 	return nil
 }
 
-func (a *attempt) options(o RunOptions) pipeline.Options {
-	options, effort := a.plan.Options, o.Effort
-	if cmp.Or(effort.Listing, lister.Auto) == lister.Auto {
-		effort.Listing = options.Effort.Listing
+// effort returns a process's own, with what the plan and the place say.
+func (j *Job) effort(own lister.Options) lister.Options {
+	planned := j.plan.Options.Effort
+	if cmp.Or(own.Listing, lister.Auto) == lister.Auto {
+		own.Listing = planned.Listing
 	}
-	a.byTokens = effort.Listing == lister.Folders || effort.Listing == lister.Serial
-	effort.RequestPayer = effort.RequestPayer || a.place.RequestPayer || options.Effort.RequestPayer
-	effort.URLEncodedKeys = effort.URLEncodedKeys || options.Effort.URLEncodedKeys
-	if effort.PositionEvery = 0; o.Budget > 0 {
-		effort.PositionEvery = min(max(o.Budget/8, time.Millisecond), time.Second)
-	}
-	options.Effort = effort
-	return options
+	own.RequestPayer = own.RequestPayer || j.place.Effort.RequestPayer || planned.RequestPayer
+	own.URLEncodedKeys = own.URLEncodedKeys || planned.URLEncodedKeys
+	return own
 }
 
 // each lists the shares, until they end or the budget does.
 func (a *attempt) each(ctx context.Context, budget time.Duration, consume func([]pipeline.Object) error) error {
-	shares := make([]pipeline.Share, len(a.shares))
-	a.receipt.Ranges = make([]listed, len(a.shares))
-	for i, s := range a.shares {
-		shares[i] = pipeline.Share{Job: a.plan.Ranges[s.Range].Job, Work: s.Work}
-		a.receipt.Ranges[i] = listed{Range: s.Range, Edges: lister.Edges{Fallback: a.byTokens || s.Work.Fallback != ""}}
+	demand, method := record.Demand{Part: true}, a.scan.Settings().Effort.Listing
+	if budget > 0 {
+		demand.PositionEvery = min(max(budget/8, time.Millisecond), time.Second)
 	}
+	for _, s := range a.shares {
+		demand.Shares = append(demand.Shares, record.Share{Job: a.plan.Ranges[s.Range].Job, Work: s.Work})
+		byTokens := method == lister.Folders || method == lister.Serial || s.Work.Fallback != ""
+		a.receipt.Ranges = append(a.receipt.Ranges, listed{Range: s.Range, Edges: lister.Edges{Fallback: byTokens}})
+	}
+	pass, err := a.scan.Open(ctx, record.Terms{Asks: demand})
+	if err != nil {
+		return err
+	}
+	defer pass.Close()
 	deadline := time.Now().Add(budget)
-	enough := func(p lister.Position) bool {
-		if time.Now().Before(deadline) || !a.canStopAt(p) {
-			return false
+	err = pass.Each(ctx, func(b record.Batch) error {
+		if b.Edges != nil {
+			a.finished(b.Share, *b.Edges)
 		}
-		a.left = p.Work
-		return true
-	}
-	source := func(ctx context.Context, pages chan<- pipeline.Page) error {
-		return a.scan.RunShares(ctx, shares, enough, pages)
-	}
-	return drain.Each(ctx, source, func(page pipeline.Page) error {
-		if page.Edges != nil {
-			a.finished(page.Job, *page.Edges)
+		if err := consume(b.Objects); err != nil || b.Position == nil || time.Now().Before(deadline) || !a.canStopAt(*b.Position) {
+			return err
 		}
-		return consume(page.Objects)
+		a.left = b.Position.Work
+		return flow.Enough
 	})
+	if errors.Is(err, flow.Enough) {
+		return nil
+	}
+	return err
 }
 
 // canStopAt reports whether the part so far and the position's work are the task, exactly once.
@@ -193,8 +195,7 @@ func (a *attempt) canStopAt(p lister.Position) bool {
 		}
 	}
 	// Without headway, a task that always fails late would be handed back for ever.
-	s := a.scan.Stats()
-	return len(p.Redo) == 0 && s.Objects+s.Pruned+s.Unmatched+s.Markers+s.Excluded+s.Duplicates > 0
+	return len(p.Redo) == 0 && a.scan.Latest().Report().Judged() > 0
 }
 
 // finished records the end of a share, with the edges that are also its range's.

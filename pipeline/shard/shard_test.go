@@ -137,7 +137,7 @@ func TestPruningAndNowAreThePlans(t *testing.T) {
 			want = append(want, must(o, err).Key)
 		}
 		slices.Sort(want)
-		digest := scan.Stats().Digest
+		digest := scan.Report().Digest
 
 		server.ResetCounts()
 		place := shard.Place{Path: t.TempDir(), Client: server.Client()}
@@ -219,7 +219,7 @@ func TestAFailedShardLeavesNothingThatCounts(t *testing.T) {
 func TestAJobOnAnAwkwardBucket(t *testing.T) {
 	keys := fakes3.Flat("in/", 500)
 	server := serve(fakes3.Options{PageSize: 100, Faults: fakes3.Faults{Region: "eu-west-1", RequesterPays: true, Allow: []string{"in/", "job/"}}}, keys)
-	place := shard.Place{Path: "s3://out/job/", Client: server.Client(), RequestPayer: true}
+	place := shard.Place{Path: "s3://out/job/", Client: server.Client(), Effort: lister.Options{RequestPayer: true}}
 	scan := scanOf(place.Client, pipeline.Options{Effort: lister.Options{RequestPayer: true}}, "in/*")
 	f := fixture{must(shard.Plan(t.Context(), place, scan, shard.PlanOptions{Shards: 2})), t, place}
 	must(f.runAll(shard.RunOptions{}))

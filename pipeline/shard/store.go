@@ -7,62 +7,80 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/s3scan/s3scan/match"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
-// A store holds the files of a job, by names with slashes. A file appears whole or not at all.
-// The error for one that is missing is fs.ErrNotExist.
-type store interface {
-	// path returns the name as a user, or package output, would give it.
-	path(name string) string
-	open(ctx context.Context, name string) (io.ReadCloser, error)
-	size(ctx context.Context, name string) (int64, error)
-	// create fails with fs.ErrExist if there is such a file, and replace does not.
-	create(ctx context.Context, name string, data []byte) error
-	replace(ctx context.Context, name string, data []byte) error
-	// prepare makes room for a file that package output will write.
-	prepare(name string) error
-	// hold keeps connections open for the calls that follow.
-	hold() (release func())
+// A store holds the files of a job, by names with slashes. A file appears whole or not at all, and no
+// lock is taken, so a process that is paused holds no other up. The error for one that is missing is
+// fs.ErrNotExist.
+type store struct {
+	files blob.Store
+	place blob.Place
+	dir   string
 }
 
-// splitPath returns the bucket and prefix of an address, or no bucket for a folder.
-func splitPath(path string) (bucket, prefix string, err error) {
+func checkPath(path string) error {
 	const form = "give a folder or a prefix, such as jobs/monday or s3://bucket/jobs/monday"
-	switch {
-	case path == "" || path == "-":
-		return "", "", refusal.Errorf("the job has no place: %s", form)
-	case !strings.Contains(path, "://"):
-		return "", "", nil
+	if _, _, err := match.SplitURI(path); err != nil && strings.Contains(path, "://") {
+		return refusal.Errorf("%q is no place for a job: %s", path, form)
+	} else if path == "" || path == "-" {
+		return refusal.Errorf("the job has no place: %s", form)
 	}
-	if bucket, prefix, err = match.SplitURI(path); err != nil {
-		return "", "", refusal.Errorf("%q is no place for a job: %s", path, form)
-	}
-	if prefix != "" && !strings.HasSuffix(prefix, "/") {
-		prefix += "/"
-	}
-	return bucket, prefix, nil
+	return nil
 }
 
-func openStore(place Place) (store, error) {
-	name, prefix, err := splitPath(place.Path)
-	switch {
-	case err != nil:
-		return nil, err
-	case name != "" && place.Client == nil:
-		return nil, refusal.Errorf("the job at %q needs an S3 client", place.Path)
-	case name != "":
-		return newBucket(place, name, prefix), nil
+func openStore(ctx context.Context, p Place) (st store, err error) {
+	if err := checkPath(p.Path); err != nil {
+		return st, err
 	}
-	if info, err := os.Stat(place.Path); err == nil && !info.IsDir() {
-		return nil, refusal.Errorf("%q is a file: give the job's folder", place.Path)
+	st = store{files: blob.New(p.files(), p.Effort), dir: p.Path}
+	if st.place, err = st.files.At(p.Path); err != nil {
+		return st, fmt.Errorf("the job at %q: %w", p.Path, err)
 	}
-	return folder(place.Path), nil
+	if !blob.IsAddress(p.Path) { // in S3 a prefix may also be a key
+		if info, err := st.place.Stat(ctx, p.Path); err == nil && !info.Folder {
+			return st, refusal.Errorf("%q is a file: give the job's folder", p.Path)
+		}
+	}
+	return st, nil
+}
+
+// path returns the name as a user, or package output, would give it.
+func (s store) path(name string) string { return s.place.Join(s.dir, name) }
+
+// failure names the operation and the file.
+func (s store) failure(operation, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if errors.Is(err, fs.ErrPermission) && blob.IsAddress(s.dir) {
+		err = fmt.Errorf("%w; a job needs s3:GetObject, s3:PutObject and s3:ListBucket on its prefix", err)
+	}
+	return fmt.Errorf("%s %q: %w", operation, s.path(name), err)
+}
+
+func (s store) size(ctx context.Context, name string) (int64, error) {
+	info, err := s.place.Stat(ctx, s.path(name))
+	return info.Size, s.failure("look for", name, err)
+}
+
+func (s store) open(ctx context.Context, name string) (*blob.Reader, error) {
+	r, err := s.place.Open(ctx, s.path(name))
+	return r, s.failure("read", name, err)
+}
+
+func (s store) replace(ctx context.Context, name string, data []byte) error {
+	return s.failure("write", name, s.place.Put(ctx, s.path(name), data, blob.Condition{}))
+}
+
+// create fails with fs.ErrExist if there is such a file. It may succeed for two writers where there are
+// no links or conditional writes, which a job survives.
+func (s store) create(ctx context.Context, name string, data []byte) error {
+	return s.failure("write", name, s.place.Put(ctx, s.path(name), data, blob.Absent))
 }
 
 var errDamaged = errors.New("damaged")
@@ -102,67 +120,4 @@ func save[T any](ctx context.Context, write func(context.Context, string, []byte
 		return fmt.Errorf("write %q: %w", name, err)
 	}
 	return write(ctx, name, append(data, '\n'))
-}
-
-// A folder is a store on a file system, which may be a shared one. It takes no locks, so a
-// process that is paused holds no other up.
-type folder string
-
-func (f folder) path(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
-
-func (f folder) prepare(name string) error { return os.MkdirAll(filepath.Dir(f.path(name)), 0o777) }
-
-func (folder) hold() (release func()) { return func() {} }
-
-func (f folder) open(_ context.Context, name string) (io.ReadCloser, error) {
-	return os.Open(f.path(name))
-}
-
-func (f folder) size(_ context.Context, name string) (int64, error) {
-	info, err := os.Stat(f.path(name))
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
-}
-
-func (f folder) replace(_ context.Context, name string, data []byte) error {
-	return f.write(name, data, os.Rename)
-}
-
-func (f folder) create(_ context.Context, name string, data []byte) error {
-	return f.write(name, data, func(temp, path string) error {
-		err := os.Link(temp, path)
-		if err == nil || errors.Is(err, fs.ErrExist) {
-			return err
-		}
-		// The file system has no links. Two writers may then both succeed, which a job survives.
-		if _, err := os.Stat(path); err == nil {
-			return fs.ErrExist
-		}
-		return os.Rename(temp, path)
-	})
-}
-
-func (f folder) write(name string, data []byte, publish func(temp, path string) error) error {
-	if err := f.prepare(name); err != nil {
-		return err
-	}
-	path := f.path(name)
-	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), "."+newID()+".partial"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err == nil {
-		defer os.Remove(temp.Name())
-		_, err = temp.Write(data)
-		if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
-			err = publish(temp.Name(), path)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("write %q: %w", path, err)
-	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync() // not every system can, and a file lost in a power cut is only work to do again
-		_ = dir.Close()
-	}
-	return nil
 }

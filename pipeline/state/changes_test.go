@@ -1,10 +1,12 @@
 package state_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/output"
 	"github.com/s3scan/s3scan/pipeline/state"
 )
 
@@ -89,7 +92,7 @@ func TestRetriesAndDeletionsAgreeWithAMap(t *testing.T) {
 				}
 			}
 			j.expect(want...)
-			if s := j.round.Stats(); s.Remembered != int64(len(loaded)) || s.Retried != int64(len(j.retry)) || s.Added+s.Overwritten+s.Deleted != int64(len(want)) {
+			if s := j.round.Report().Changes; s.Remembered != int64(len(loaded)) || s.Retried != int64(len(j.retry)) || s.Added+s.Overwritten+s.Deleted != int64(len(want)) {
 				t.Fatalf("seed %d: %+v for %d changes, %d retried and %d loaded", seed, s, len(want), len(j.retry), len(loaded))
 			}
 		}
@@ -127,12 +130,12 @@ func TestARetryOutlastsTheLookback(t *testing.T) {
 	j.on(9, bad, dated(6, "a"), dated(6, "b"))
 	j.retry = nil
 	j.on(12, dated(6, "a"), dated(12, "a"))
-	if j.on(12); j.round.Stats().Remembered != 1 || len(j.round.Warnings()) > 0 {
-		t.Errorf("the window has not closed: %+v, %q", j.round.Stats(), j.round.Warnings())
+	if j.on(12); j.round.Report().Changes.Remembered != 1 || len(j.round.Report().Warnings) > 0 {
+		t.Errorf("the window has not closed: %+v, %q", j.round.Report().Changes, j.round.Report().Warnings)
 	}
 }
 
-func TestRetryFrom(t *testing.T) {
+func TestALoadersFileOfRetries(t *testing.T) {
 	const odd = "a\nb \x01"
 	for text, want := range map[string]string{
 		"":                             "",
@@ -150,14 +153,14 @@ func TestRetryFrom(t *testing.T) {
 	} {
 		j := newJob(t, fakes3.Options{}).inS3()
 		j.put(time.Time{}, "a", odd, "c d")
-		round := j.begin()
-		j.drain(round)
-		readErr, commitErr := round.RetryFrom(strings.NewReader(text)), round.Commit()
+		commitErr := j.into(output.Target{Load: func(_ context.Context, _ *os.File, retry string) error {
+			return os.WriteFile(retry, []byte(text), 0o600)
+		}})
 		again, err := j.run()
 		j.check(err)
 		if commitErr != nil && (want == "" || !strings.Contains(commitErr.Error(), want) || len(again) != 3) ||
-			commitErr == nil && (readErr != nil || strings.Join(again, ",") != want) {
-			t.Errorf("%.40q: %v, %v, and then %q", text, readErr, commitErr, again)
+			commitErr == nil && strings.Join(again, ",") != want {
+			t.Errorf("%.40q: %v, and then %q", text, commitErr, again)
 		}
 	}
 }

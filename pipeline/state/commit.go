@@ -4,70 +4,65 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/sealed"
 )
 
-// Commit is [Round.CommitContext] with a context that never ends.
-func (r *Round) Commit() error { return r.CommitContext(context.Background()) }
-
-// CommitContext says that the consumer has all that Run sent, but for what it gave to [Round.Retry],
-// and replaces the state, atomically and durably. It fails unless Run has returned nil. Objects that
-// the listing lacked are forgotten. Whatever comes of it, the round is over.
-func (r *Round) CommitContext(ctx context.Context) error {
-	if !r.complete || r.draft == nil {
-		return fmt.Errorf("commit state %q: the round is over, or its scan is not complete", r.file.path)
+// Commit replaces the state, atomically and durably.
+func (c *comparison) Commit(ctx context.Context) error {
+	if err := c.commit(ctx); errors.Is(err, blob.ErrChanged) || errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("commit state %q: %w", c.out(), ErrOvertaken)
+	} else if err != nil {
+		return fmt.Errorf("commit state %q: %w", c.out(), err)
 	}
-	defer r.discard()
-	if err := r.commit(ctx); err != nil {
-		return fmt.Errorf("commit state %q: %w", cmp.Or(r.file.opts.Out, r.file.path), err)
-	}
-	r.committed = true
-	return nil
+	return c.Stream.Commit(ctx)
 }
 
-func (r *Round) commit(ctx context.Context) error {
-	retrying, err := r.retries.finish()
+func (c *comparison) commit(ctx context.Context) error {
+	retrying, err := c.retries.finish()
 	if err != nil {
 		return err
 	}
-	_, o := r.scan.Definition()
-	h := header{Owner: sealed.OwnerOf(r.scan), Now: o.Now, Horizon: r.window.horizon, Retrying: retrying, PerPage: perPage(r.scan.Stats())}
+	report := c.Report()
+	h := header{Owner: sealed.OwnerOf(c.Question()), Now: c.window.now, Horizon: c.window.horizon, Retrying: retrying, PerPage: perPage(report.Stats)}
 	if retrying { // the window stays open, or what is to come again could fall out of it
-		h.Horizon = r.window.from
+		h.Horizon = c.window.from
 	}
-	stats := r.Stats()
-	err = r.file.store.replace(ctx, h, func(body io.Writer) (err error) {
-		defer r.closeOld() // Windows does not replace a file that is open
-		if retrying || r.expired {
-			stats.Remembered, stats.Retried, err = r.amend(ctx, body, h)
+	changes := report.Changes
+	err = kind.Replace(ctx, c.scan.Files(), c.out(), c.unchanged, h, func(body io.Writer) (err error) {
+		defer c.closeOld() // Windows does not replace a file that is open
+		if retrying || c.expired {
+			changes.Remembered, changes.Retried, err = c.amend(ctx, body, h)
 			return err
 		}
-		_, err = io.CopyBuffer(body, r.draft.Reader(), make([]byte, chunkSize))
+		_, err = io.CopyBuffer(body, c.draft.Reader(), make([]byte, chunkSize))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	r.setStats(stats)
+	c.setChanges(changes)
 	if retrying {
-		r.warn(fmt.Sprintf("the commit left out %s of this run's objects, to come again", humanize.Comma(stats.Retried)))
+		c.warn(fmt.Sprintf("the commit left out %s of this run's objects, to come again", humanize.Comma(changes.Retried)))
 	}
-	if o.Effort.Logger != nil {
-		o.Effort.Logger.InfoContext(ctx, "committed", "state", r.file.path, "", stats)
+	if log := c.scan.Settings().Effort.Logger; log != nil {
+		log.InfoContext(ctx, "committed", "state", c.path, "", changes)
 	}
 	return nil
 }
 
 // amend writes the draft less what has expired, and with each retried object as the old state had it.
-func (r *Round) amend(ctx context.Context, w io.Writer, h header) (remembered, retried int64, err error) {
-	table, draft, known, retry := newTableWriter(w), newTableReader(r.draft.Reader()), r.known(), newCursor(ctx, &r.retries.sorter)
+func (c *comparison) amend(ctx context.Context, w io.Writer, h header) (remembered, retried int64, err error) {
+	table, draft, known, retry := newTableWriter(w), newTableReader(c.draft.Reader()), c.known(), newCursor(ctx, &c.retries.sorter)
 	defer retry.stop()
-	expiry := expiry{scan: r.scan, horizon: h.Horizon}
+	expiry := c.newExpiry(h.Horizon)
 	keep := func(e *entry) error {
 		remembered++
 		return table.add(e)
@@ -78,9 +73,9 @@ func (r *Round) amend(ctx context.Context, w io.Writer, h header) (remembered, r
 		switch {
 		case err != nil:
 			return err
-		case listed == nil && (!was || !r.file.opts.Deleted), listed != nil && was && bytes.Equal(listed.version, known.version):
+		case listed == nil && (!was || !c.Deleted), listed != nil && was && bytes.Equal(listed.version, known.version):
 			// Most likely it is a misspelling of one that failed, and that one would be lost.
-			return fmt.Errorf("%.1100q is to come again, but was not in this run's list: give addresses exactly as the list has them", "s3://"+string(retry.path))
+			return fmt.Errorf("%.1100q is to come again, but was not in this run's list: give addresses exactly as the list has them", c.objectAt(retry.path).URI())
 		case was:
 			err = keep(&known.entry)
 		}

@@ -42,7 +42,7 @@ func TestLookbackLevelsOff(t *testing.T) {
 				j.ResetCounts()
 				j.on(d, keys...)
 				sizes, requests = append(sizes, len(j.stored())), append(requests, j.Counts().Requests)
-				if got, want := j.round.Stats().Remembered, min(d+1, 3)*c.files; got != int64(want) {
+				if got, want := j.round.Report().Changes.Remembered, min(d+1, 3)*c.files; got != int64(want) {
 					t.Errorf("day %d: %d objects remembered, want %d", d, got, want)
 				}
 			}
@@ -65,7 +65,7 @@ func TestLookbackCountsFromTheLastCommit(t *testing.T) {
 		j.noCommit = false
 		j.on(10, dated(-3, "late"), dated(1, "a"), dated(6, "a"), dated(10, "a")) // after ten days of downtime
 		j.on(11, dated(7, "late"))
-		if got := j.round.Stats().Remembered; got != 2 {
+		if got := j.round.Report().Changes.Remembered; got != 2 {
 			j.Errorf("%d objects remembered, want the loose one and that of day 10", got)
 		}
 		j.on(11)
@@ -81,8 +81,8 @@ func TestALongerLookbackWarns(t *testing.T) {
 		want []string
 	}{{day, nil}, {5 * day, []string{dated(6, "a")}}, {5 * day, nil}, {0, []string{dated(1, "a")}}, {0, nil}, {day, nil}} {
 		j.lookBack(c.span)
-		if j.expect(c.want...); len(j.round.Warnings()) != len(c.want) {
-			t.Errorf("lookback %v: warnings %q", c.span, j.round.Warnings())
+		if j.expect(c.want...); len(j.round.Report().Warnings) != len(c.want) {
+			t.Errorf("lookback %v: warnings %q", c.span, j.round.Report().Warnings)
 		}
 	}
 }
@@ -107,7 +107,7 @@ func TestLookbackUnderALayout(t *testing.T) {
 		j.put(stamp, key)
 		j.expect(key)
 	}
-	if got := j.round.Stats().Remembered; got > 3 {
+	if got := j.round.Report().Changes.Remembered; got > 3 {
 		t.Errorf("%d objects remembered", got)
 	}
 }

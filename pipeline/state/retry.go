@@ -1,96 +1,29 @@
 package state
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"strconv"
+	"iter"
 	"strings"
 	"sync"
 
-	"github.com/s3scan/s3scan/match"
-	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/sorted"
-	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
 
-// Retry leaves an object that the round gave out of the commit, so that it alone comes again, with
-// the same Change. Only its Bucket and Key count. If the round did not give it, the commit fails.
-//
-// Under a lookback, the window does not move on for as long as any object is retried.
-func (r *Round) Retry(o pipeline.Object) { r.retries.add(o.Bucket, o.Key) }
-
-// maxRecord is far above a JSON record of the longest key.
-const maxRecord = 1 << 20
-
-// RetryFrom calls [Round.Retry] for each record of a text. A record is an s3:// address, bare or
-// quoted, or a JSON object with a "uri", and ends with a newline or NUL. After an error, the commit
-// fails too.
-func (r *Round) RetryFrom(in io.Reader) error {
-	records := bufio.NewScanner(text.Decode(in))
-	records.Buffer(nil, maxRecord)
-	records.Split(splitRecords)
-	line := 1
-	fail := func(err error) error { return r.retries.fail(fmt.Errorf("line %d: %w", line, err)) }
-	for ; records.Scan(); line++ {
-		record := strings.TrimLeft(records.Text(), " \t")
-		if record == "" {
-			continue
-		}
-		bucket, key, err := match.SplitURI(addressIn(record))
-		if err != nil || key == "" {
-			return fail(fmt.Errorf("%.200q is not the address of an object: write one such as s3://bucket/key", record))
-		}
-		r.retries.add(bucket, key)
+// Again implements [flow.Stream].
+func (c *comparison) Again(objects []record.Object) {
+	for i := range objects {
+		c.retries.add(objects[i].Bucket, c.keyOf(&objects[i]))
 	}
-	if err := records.Err(); err != nil {
-		return fail(err)
-	}
-	return nil
-}
-
-// splitRecords cuts at NUL if there is one ahead, since only then can a key hold a newline.
-func splitRecords(data []byte, atEOF bool) (advance int, record []byte, err error) {
-	const longestAddress = 4096
-	ahead := data[:min(len(data), longestAddress)]
-	if end := bytes.IndexByte(ahead, 0); end >= 0 {
-		return end + 1, data[:end], nil
-	}
-	if len(ahead) < longestAddress && !atEOF {
-		return 0, nil, nil
-	}
-	if end := bytes.IndexAny(data, "\n\x00"); end >= 0 && data[end] == 0 {
-		return end + 1, data[:end], nil
-	}
-	return bufio.ScanLines(data, atEOF)
-}
-
-func addressIn(record string) string {
-	var object struct {
-		URI string `json:"uri"`
-	}
-	switch record[0] {
-	case '{':
-		_ = json.Unmarshal([]byte(record), &object) // then there is no address
-	case '"':
-		if json.Unmarshal([]byte(record), &object.URI) != nil {
-			object.URI, _ = strconv.Unquote(record) // likewise
-		}
-	default:
-		return record
-	}
-	return object.URI
 }
 
 // retries holds any number of objects in a fixed amount of memory.
 type retries struct {
 	mu     sync.Mutex
-	batch  []pipeline.Object
+	batch  []record.Object
 	sorter sorted.Sorter
 	some   bool
 	err    error
@@ -104,7 +37,7 @@ func (r *retries) add(bucket, key string) {
 	if r.err != nil {
 		return
 	}
-	r.some, r.batch = true, append(r.batch, pipeline.Object{Bucket: strings.Clone(bucket), Key: strings.Clone(key)})
+	r.some, r.batch = true, append(r.batch, record.Object{Bucket: strings.Clone(bucket), Key: strings.Clone(key)})
 	if len(r.batch) == pageObjects {
 		r.flush()
 	}
@@ -113,13 +46,6 @@ func (r *retries) add(bucket, key string) {
 func (r *retries) flush() {
 	r.err = cmp.Or(r.err, r.sorter.Add(context.Background(), r.batch))
 	r.batch = r.batch[:0]
-}
-
-func (r *retries) fail(err error) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.err = cmp.Or(r.err, err)
-	return err
 }
 
 // finish leaves the sorter to the caller, and reports whether it holds anything.
@@ -133,6 +59,55 @@ func (r *retries) finish() (bool, error) {
 }
 
 func (r *retries) close() {
-	_ = r.fail(errRoundOver) // which it returns
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.err = errRoundOver
 	r.sorter.Close()
+}
+
+// A cursor steps through the distinct paths of a sorter. It starts before the first.
+type cursor struct {
+	path  []byte
+	ended bool
+
+	pull    func() ([]record.Object, error, bool)
+	stop    func()
+	objects []record.Object
+	spare   []byte
+}
+
+var errStopped = errors.New("the cursor is stopped")
+
+// newCursor returns a cursor, which must be stopped.
+func newCursor(ctx context.Context, sorter *sorted.Sorter) *cursor {
+	c := &cursor{}
+	c.pull, c.stop = iter.Pull2(func(yield func([]record.Object, error) bool) {
+		err := sorter.Each(ctx, func(objects []record.Object) error {
+			if !yield(objects, nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(nil, err)
+		}
+	})
+	return c
+}
+
+func (c *cursor) next() (err error) {
+	for {
+		for len(c.objects) == 0 {
+			var more bool
+			if c.objects, err, more = c.pull(); err != nil || !more {
+				c.ended = true
+				return err
+			}
+		}
+		c.spare, c.objects = paths{}.appendPath(c.spare[:0], &c.objects[0]), c.objects[1:]
+		if !bytes.Equal(c.spare, c.path) {
+			c.path, c.spare = c.spare, c.path
+			return nil
+		}
+	}
 }

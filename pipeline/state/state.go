@@ -10,35 +10,19 @@ package state
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/sealed"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
-
-var kind = sealed.Kind[header]{
-	Name: "state", Version: 1, Afresh: "get every object again",
-	Adopt: "to keep it across an edit of the scan, run once with --state-adopt (in Go, Options.Adopt)",
-}
-
-type header struct {
-	sealed.Owner
-	// Now is that of the scan that wrote the file, and so is from before its first request.
-	Now time.Time `json:"now"`
-	// Horizon, if not zero, is the time before which folders have been forgotten.
-	Horizon time.Time `json:"horizon,omitzero"`
-	// Retrying says that objects are to come again, so the next round must look back to Horizon.
-	Retrying bool `json:"retrying,omitempty"`
-	// PerPage, if not zero, is how many of the entries came from one page of the listing, on average.
-	PerPage int `json:"per_page,omitempty"`
-}
 
 // Options adjust a File. The zero Options list everything in each round, and commit in place.
 type Options struct {
 	// Lookback is the longest that a file may arrive after the time of its folder. A round then
 	// lists only the folders from that long before the last committed round began, and older ones
-	// are forgotten. The first round lists everything. The scan needs a time column.
+	// are forgotten. The first round lists everything. The scan needs a time column. A round of a
+	// saved listing begins when that was made, or else at the time of its newest object.
 	Lookback time.Duration
 	// Deleted also gives the objects that have gone: those that are remembered, that the scan would
 	// still select, and that a complete listing lacks.
@@ -48,8 +32,6 @@ type Options struct {
 	Adopt bool
 	// AllowEmpty says that it is no cause for a warning if the scan finds nothing at all.
 	AllowEmpty bool
-	// Omit holds the s3:// addresses of the job's other files, which like the state are never given.
-	Omit []string
 	// Out, if set, is where Commit puts the next state. It takes effect when the caller renames
 	// it to the file's own path. Both must be local.
 	Out string
@@ -58,73 +40,90 @@ type Options struct {
 	TempDir string
 }
 
+// ErrOvertaken is the error of a commit to a state in S3 that has changed since the round began.
+var ErrOvertaken = errors.New("another run has committed since this one began, so this one commits nothing")
+
 // A File is a state. A local one is locked until it is closed. It is not safe for concurrent use.
 type File struct {
-	path  string
-	opts  Options
-	store store  // nil once closed
+	step  *step  // nil once closed
 	round *Round // the latest
 }
 
 // Open opens the state at path, which need not exist yet, and makes no request. If another process
 // has locked it, the error is [pipeline.ErrInvalid].
 //
-// A path that is an s3:// address is reached by the client of each round's scan. Such a state has
-// no lock: of two rounds at once, the second to commit fails with [ErrOvertaken]. To find out whether
-// the server can do that, a small object is kept beside the state, with ".probe" added to its key.
+// A path that is an s3:// address is reached as the Options.Files of each round's scan says. Such a
+// state has no lock: of two rounds at once, the second to commit fails with [ErrOvertaken]. To find out
+// whether the server can do that, a small object is kept beside the state, with ".probe" added to its key.
 func Open(path string, opts Options) (*File, error) {
-	if opts.Lookback < 0 {
-		return nil, kind.Refuse(path, fmt.Errorf("the lookback %v is negative: give a span such as 72h", opts.Lookback))
-	}
-	store, err := openStore(path, opts)
-	if err != nil {
+	s := &step{path: path, Options: opts}
+	if err := refusal.All(s.Terms().Faults...); err != nil {
 		return nil, err
 	}
-	return &File{path: path, opts: opts, store: store}, nil
-}
-
-// Begin is [File.BeginContext] with a context that never ends.
-func (f *File) Begin(scan *pipeline.Scan) (*Round, error) {
-	return f.BeginContext(context.Background(), scan)
+	if err := s.lock(); err != nil {
+		return nil, err
+	}
+	return &File{step: s}, nil
 }
 
 // BeginContext reads the state and starts a round, whose scan takes hints from it. It discards
-// an earlier round that was not committed. A state that is damaged, of a newer version, or of a scan
-// with another fingerprint is left untouched, and the error is [pipeline.ErrInvalid].
+// an earlier round that was not committed. A state that is damaged, of a newer version, or of another
+// scan is left untouched, and the error is [pipeline.ErrInvalid].
 //
 // The scan's Now is the time of the round, so give each round a new scan.
 func (f *File) BeginContext(ctx context.Context, scan *pipeline.Scan) (*Round, error) {
-	if f.store == nil {
-		return nil, fmt.Errorf("state %q: it is closed", f.path)
-	}
-	f.round.discard()
-	if _, o := scan.Definition(); o.Limit > 0 {
-		return nil, kind.Refuse(f.path, errors.New("a scan with a limit would miss new objects: leave the limit out"))
-	} else if o.ListsVersions() {
-		return nil, kind.Refuse(f.path, errors.New("it remembers one object a key, and no versions: leave out versions and as-of"))
-	}
-	r := &Round{file: f, scan: scan, release: hold(scan)}
-	if err := r.open(ctx); err != nil {
-		r.discard()
-		return nil, err
-	}
-	f.round = r
-	return r, nil
+	return f.begin(ctx, (*flow.Scan)(scan), time.Time{})
 }
 
-// hold keeps the scan's connections open until release is called.
-func hold(scan *pipeline.Scan) (release func()) {
-	if scan.Conn() == nil {
-		return func() {}
+func (f *File) begin(ctx context.Context, scan *flow.Scan, now time.Time, before ...flow.Step) (*Round, error) {
+	if f.discard(); f.step == nil {
+		return nil, refusal.Errorf("the state is closed: open it again")
 	}
-	return scan.Conn().Hold()
+	chain, err := scan.Join(flow.Whole(), append(before, f.step)...)
+	if err != nil {
+		return nil, err
+	}
+	pass, err := chain.Open(ctx, now)
+	if err != nil {
+		return nil, err
+	}
+	f.round = &Round{pass: pass}
+	return f.round, nil
+}
+
+// Watch begins a round every so often, or as soon as the last has ended, and calls load with it.
+// The first round runs scan, and each later one the same scan at its own time. If load returns nil
+// and has not committed the round, Watch does. The rounds share connections, and the regions found.
+// A saved listing is opened anew for each.
+//
+// A round that fails is an error record of the scan's Effort.Logger, and the next makes up for it.
+// Watch returns when ctx ends, with its cause, or when a round fails in a way that needs a person:
+// with [pipeline.ErrInvalid], a [*pipeline.StrictError] or a closed pipe.
+func (f *File) Watch(ctx context.Context, scan *pipeline.Scan, every time.Duration, load func(context.Context, *Round) error) error {
+	return (*flow.Scan)(scan).Watch(ctx, flow.Every(every), func(ctx context.Context, now time.Time) error {
+		round, err := f.begin(ctx, (*flow.Scan)(scan), now, flow.Every(every))
+		if err != nil {
+			return err
+		}
+		defer f.discard()
+		if err := load(ctx, round); err != nil || round.committed {
+			return err
+		}
+		return round.CommitContext(ctx)
+	})
+}
+
+func (f *File) discard() {
+	if f.round != nil {
+		_ = f.round.pass.Close() // it has only scratch files to close
+	}
 }
 
 // Close discards a round that was not committed, and gives up the lock. It must wait for
 // [Round.Run] to return. A second call does nothing.
 func (f *File) Close() {
-	if f.round.discard(); f.store != nil {
-		f.store.close()
-		f.store = nil
+	if f.discard(); f.step != nil {
+		_ = f.step.Close() // it cannot fail
+		f.step = nil
 	}
 }

@@ -19,7 +19,9 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/drain"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	jobs "github.com/s3scan/s3scan/pipeline/job"
+	"github.com/s3scan/s3scan/pipeline/output"
 	"github.com/s3scan/s3scan/pipeline/state"
 )
 
@@ -75,10 +77,10 @@ func (j *job) run() (keys []string, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	if j.round, err = file.Begin(scan); err != nil {
+	if j.round, err = file.BeginContext(j.Context(), scan); err != nil {
 		return nil, err
 	}
-	err = drain.Each(j.Context(), j.round.Run, func(page pipeline.Page) error {
+	err = flow.Drain(j.Context(), j.round.Run, func(page pipeline.Page) error {
 		for _, o := range page.Objects {
 			keys = append(keys, map[pipeline.Change]string{0: "?", pipeline.Overwritten: "~", pipeline.Deleted: "-"}[o.Change]+o.Key)
 			if slices.Contains(j.retry, keys[len(keys)-1]) {
@@ -93,6 +95,11 @@ func (j *job) run() (keys []string, err error) {
 		}
 	}
 	return keys, err
+}
+
+// into runs one round as a whole job.
+func (j *job) into(target output.Target) error {
+	return jobs.Job{Scan: j.scan(), State: j.path, StateOptions: j.state, Sink: target.List(output.JSONL)}.Run(j.Context())
 }
 
 func (j *job) expect(want ...string) {
@@ -178,7 +185,7 @@ func TestRoundsAgreeWithAMap(t *testing.T) {
 			}
 			j.noCommit = rng.IntN(4) == 0
 			j.expect(want...)
-			if s := j.round.Stats(); s.Added+s.Overwritten != int64(len(want)) || s.Remembered != int64(len(held)) || s.Unchanged != s.Remembered-int64(len(want)) {
+			if s := j.round.Report().Changes; s.Added+s.Overwritten != int64(len(want)) || s.Remembered != int64(len(held)) || s.Unchanged != s.Remembered-int64(len(want)) {
 				t.Errorf("seed %d: %+v for %d changes among %d", seed, s, len(want), len(held))
 			}
 			if !j.noCommit {
@@ -255,7 +262,6 @@ func TestTheSampleIsRead(t *testing.T) {
 func TestRefusalsTouchNothing(t *testing.T) {
 	for want, prepare := range map[string]func(*job){
 		"another scan": func(j *job) { j.dataset.Exclusions = []string{"x"} },
-		"limit":        func(j *job) { j.options.Limit = 5 },
 		"time column":  func(j *job) { j.state.Lookback = time.Hour },
 		"negative":     func(j *job) { j.state.Lookback = -time.Hour },
 		"local file":   func(j *job) { j.state.Out = "s3://b/next" },

@@ -40,8 +40,8 @@ func TestTheSampleIsReadFromS3(t *testing.T) {
 	j.check(err)
 	j.path = "s3://b/job/s" // among the objects that the scan selects
 	j.Put("b", fakes3.Object{Key: "job/s", Body: data})
-	j.put(time.Time{}, "in/a", "in/ab", "in/b", "in/c", "job/other", "job/s.1")
-	j.state = state.Options{Deleted: true, Omit: []string{"s3://b/job/other"}}
+	j.put(time.Time{}, "in/a", "in/ab", "in/b", "in/c", "job/s.1")
+	j.state = state.Options{Deleted: true}
 	j.expect("in/c", "job/s.1")
 	j.expect()
 
@@ -66,7 +66,7 @@ func TestOfTwoRoundsOneCommits(t *testing.T) {
 		// The winner commits at the last instant, after the loser has seen the state unchanged.
 		file, err := state.Open(j.path, j.state)
 		j.check(err)
-		loser, err := file.Begin(j.through(func(r *http.Request, next s3.HTTPClient) (*http.Response, error) {
+		loser, err := file.BeginContext(j.Context(), j.through(func(r *http.Request, next s3.HTTPClient) (*http.Response, error) {
 			if r.Method == http.MethodPut && r.URL.Path == "/jobs/s" {
 				j.check(winner.Commit())
 			}
@@ -95,7 +95,7 @@ func TestAServerThatIgnoresConditionsIsRefused(t *testing.T) {
 		j := newJob(t, fakes3.Options{}).inS3()
 		file, err := state.Open(j.path, j.state)
 		j.check(err)
-		_, err = file.Begin(j.through(func(r *http.Request, next s3.HTTPClient) (*http.Response, error) {
+		_, err = file.BeginContext(j.Context(), j.through(func(r *http.Request, next s3.HTTPClient) (*http.Response, error) {
 			spoil(r.Header)
 			return next.Do(r)
 		}))
@@ -115,7 +115,7 @@ func TestAnOutageBeforeTheListingGetsOneLine(t *testing.T) {
 		j.check(err)
 		defer file.Close()
 		start := time.Now()
-		_, err = file.Begin(j.through(func(r *http.Request, next s3.HTTPClient) (*http.Response, error) {
+		_, err = file.BeginContext(j.Context(), j.through(func(r *http.Request, next s3.HTTPClient) (*http.Response, error) {
 			if time.Since(start) < 14*time.Second {
 				return &http.Response{StatusCode: http.StatusServiceUnavailable, Header: http.Header{}, Body: http.NoBody}, nil
 			}
@@ -140,12 +140,12 @@ func TestWatch(t *testing.T) {
 		j.put(time.Time{}, "00:00")
 		var got []string
 		err = file.Watch(ctx, j.scan(), time.Minute, func(_ context.Context, round *state.Round) error {
-			_, o := round.Scan().Definition()
+			now := round.Report().Time
 			for _, object := range j.drain(round) {
-				got = append(got, o.Now.Format("4 ")+object.Key)
+				got = append(got, now.Format("4 ")+object.Key)
 			}
-			j.put(time.Time{}, o.Now.Add(time.Minute).Format("15:04"))
-			return map[int]error{1: errors.New("the load failed")}[o.Now.Minute()]
+			j.put(time.Time{}, now.Add(time.Minute).Format("15:04"))
+			return map[int]error{1: errors.New("the load failed")}[now.Minute()]
 		})
 		if want := []string{"0 00:00", "1 00:01", "2 00:01", "2 00:02"}; !slices.Equal(got, want) || !errors.Is(err, context.DeadlineExceeded) ||
 			strings.Count(log.String(), "the load failed") != 1 {
@@ -166,7 +166,7 @@ func TestALaterRoundOnSuchAServerSendsNothing(t *testing.T) {
 	file, err := state.Open(j.path, j.state)
 	j.check(err)
 	defer file.Close()
-	round, err := file.Begin(j.through(func(r *http.Request, next s3.HTTPClient) (*http.Response, error) {
+	round, err := file.BeginContext(j.Context(), j.through(func(r *http.Request, next s3.HTTPClient) (*http.Response, error) {
 		r.Header.Del("If-Match")
 		return next.Do(r)
 	}))

@@ -119,6 +119,14 @@ func (s *Selection) Dataset(cmd *cobra.Command, args []string) (d pipeline.Datas
 	return d, warnings, nil
 }
 
+// File returns the name of the dataset file, or "".
+func (s *Selection) File() string {
+	if s.file == "-" {
+		return ""
+	}
+	return s.file
+}
+
 func resources(arg string) ([]string, error) {
 	list := match.SplitList(arg)
 	if len(list) == 0 { // an unset shell variable must not shorten the list unseen

@@ -34,7 +34,7 @@ func Decode(data []byte) ([]record.Object, error) {
 			o.Version, change = in.version(change), change&changeBits
 		}
 		o.Change = record.Change(change)
-		if in.bad || change > uint64(record.Deleted) || ctx.bucketLen >= uint64(len(c.Path)) {
+		if in.bad || change > uint64(record.Outside) || ctx.bucketLen >= uint64(len(c.Path)) {
 			return nil, ErrCorrupt
 		}
 		if need := len(c.Path) + len(in.rest); text.Cap()-text.Len() < need {

@@ -23,3 +23,6 @@ func Shared(a, b []byte) int {
 	}
 	return i
 }
+
+// MaxKey is S3's limit on a key, in bytes.
+const MaxKey = 1024

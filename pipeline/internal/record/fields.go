@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"strings"
+	"time"
 )
 
 // A Listing is a list of objects that was saved earlier. Package saved opens them.
@@ -13,6 +14,16 @@ type Listing interface {
 	// and held. The calls come one at a time, and may keep the objects but not the slice. Read can
 	// be called again, and only a nil error means that it gave them all.
 	Read(ctx context.Context, fields Fields, emit func([]Object) error) error
+}
+
+// About is what a [Listing] knows of itself, if it has the method About() About.
+type About struct {
+	Name     string    // as it was given
+	Made     time.Time // zero if it does not say
+	Distinct bool      // no key comes twice
+	Files    []string  // the names of those that it reads
+	// Renew takes the listing that is now in its place. It is nil for one that cannot change.
+	Renew func(context.Context) error
 }
 
 // Fields is a set of the fields of an [Object].

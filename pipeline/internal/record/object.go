@@ -55,6 +55,9 @@ const (
 	Added       Change = iota + 1 // the key is new
 	Overwritten                   // the key is known, with another ETag
 	Deleted                       // the key has gone; the Object has its last ETag, and no size or time
+	// Outside marks an object that exists, and is not selected for its size, time or the like. It
+	// comes only to a step that has asked for it, and goes no further.
+	Outside
 )
 
 // String returns "new", "overwritten", "deleted" or "".
@@ -66,8 +69,9 @@ func (c Change) String() string {
 		return "overwritten"
 	case Deleted:
 		return "deleted"
+	default:
+		return ""
 	}
-	return ""
 }
 
 // A Version says which of a key's versions an object is. See [lister.Version] for its fields.

@@ -1,25 +1,22 @@
 package sealed
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"strings"
+	"regexp"
+	"slices"
 	"syscall"
 
-	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/atomicfile"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
-// Refuse returns the error for a file that cannot be used. It is [pipeline.ErrInvalid], unless
+// Refuse returns the error for a file that cannot be used. It is a refusal, unless
 // the cause is a full disk, which is no fault of the caller's.
 func (k Kind[H]) Refuse(path string, cause error) error {
-	if e, ok := cause.(*fs.PathError); ok && e.Path == path { //nolint:errorlint // only a bare one repeats the name
-		cause = e.Err
-	}
 	err := fmt.Errorf("%s %q: %w", k.Name, path, cause)
 	if errors.Is(cause, syscall.ENOSPC) {
 		return err
@@ -32,42 +29,48 @@ func (k Kind[H]) Unusable(why string) error {
 	return fmt.Errorf("%s: give another name, or delete it to %s", why, k.Afresh)
 }
 
-// CheckPath refuses what cannot be the name of a local file.
-func (k Kind[H]) CheckPath(path string) error {
-	if path == "" || path == "-" || strings.Contains(path, "://") || os.IsPathSeparator(path[len(path)-1]) {
+// CheckName refuses what cannot be the name of one file.
+func (k Kind[H]) CheckName(name string) error {
+	if blob.CheckName(name) != nil {
+		return k.Refuse(name, fmt.Errorf("give a local file or one object, such as job.%s or s3://bucket/job.%[1]s", k.Name))
+	}
+	return nil
+}
+
+// CheckLocal refuses what cannot be the name of one local file.
+func (k Kind[H]) CheckLocal(path string) error {
+	if blob.IsAddress(path) || blob.CheckName(path) != nil {
 		return k.Refuse(path, fmt.Errorf("give a local file, such as job.%s", k.Name))
 	}
 	return nil
 }
 
-// CheckReplaceable refuses a path that holds something other than a file of this kind, in any
-// version and condition. An empty file is nothing to lose.
-func (k Kind[H]) CheckReplaceable(path string) error {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return nil // any fault shows when it is written
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return k.Refuse(path, err)
-	}
-	defer f.Close()
-	start := make([]byte, len(k.mark()))
-	if _, err := io.ReadFull(f, start); err != nil || string(start) != k.mark() {
-		return k.Refuse(path, fmt.Errorf("it exists and is no %s file: give another name", k.Name))
-	}
-	return nil
-}
-
-// Lock keeps other processes from path.
-func (k Kind[H]) Lock(path string) (*atomicfile.Lock, error) {
-	if err := k.CheckPath(path); err != nil {
+// Lock keeps other processes from a local file.
+func (k Kind[H]) Lock(path string) (unlock func(), err error) {
+	if err := k.CheckLocal(path); err != nil {
 		return nil, err
 	}
-	lock, err := atomicfile.TryLock(path)
-	if err != nil {
+	if unlock, err = blob.Lock(path); err != nil {
 		return nil, k.Refuse(path, err)
 	}
-	return lock, nil
+	return unlock, nil
+}
+
+var firstLine = regexp.MustCompile(`^` + maker + `([a-z]+) [0-9]+\n`)
+
+// KindAt returns the name of the kind of file that is at name, in any version and condition, and
+// whether there is anything at all. What cannot be read counts as nothing.
+func KindAt(ctx context.Context, place blob.Place, name string) (kind string, filled bool) {
+	in, err := place.Open(ctx, name)
+	if err != nil {
+		return "", false
+	}
+	defer in.Close()
+	start, _ := io.ReadAll(io.LimitReader(in, 64))
+	if m := firstLine.FindSubmatch(start); m != nil {
+		kind = string(m[1])
+	}
+	return kind, len(start) > 0
 }
 
 // An Owner is the part of a header that says which scan a file belongs to.
@@ -77,16 +80,15 @@ type Owner struct {
 	Resource string `json:"resource"`
 }
 
-// OwnerOf returns the Owner of the files that scan writes.
-func OwnerOf(scan *pipeline.Scan) Owner {
-	d, _ := scan.Definition()
-	return Owner{fmt.Sprintf("%016x", scan.Fingerprint()), append(d.Resources, d.Keys...)[0]}
+// OwnerOf returns the Owner of the files that are kept for a question.
+func OwnerOf(q *question.Question) Owner {
+	return Owner{q.Fingerprint(), slices.Concat(q.Dataset.Resources, q.Dataset.Keys)[0]}
 }
 
 // CheckOwner refuses a file that another scan wrote.
-func (k Kind[H]) CheckOwner(path string, stored Owner, scan *pipeline.Scan) error {
+func (k Kind[H]) CheckOwner(path string, stored, ours Owner) error {
 	why := fmt.Sprintf("it belongs to another scan, of %q", stored.Resource)
-	switch ours := OwnerOf(scan); {
+	switch {
 	case stored.Fingerprint == ours.Fingerprint:
 		return nil
 	case stored.Resource == ours.Resource:

@@ -10,21 +10,25 @@ package sealed
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/s3scan/s3scan/pipeline/internal/atomicfile"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
+	"github.com/s3scan/s3scan/pipeline/internal/scratch"
 )
 
-const sealSize = 17
+const (
+	maker    = "s3scan "
+	sealSize = 17
+)
 
 func seal(d *xxhash.Digest) string { return fmt.Sprintf("%016x\n", d.Sum64()) }
 
@@ -39,111 +43,96 @@ type Kind[H any] struct {
 }
 
 // mark is how every version of such a file begins.
-func (k Kind[H]) mark() string { return "s3scan " + k.Name + " " }
+func (k Kind[H]) mark() string { return maker + k.Name + " " }
 
-// A Sink takes bytes that appear on Commit. After Commit, Abort does nothing.
-type Sink interface {
-	io.Writer
-	Commit() error
-	Abort()
-}
-
-// A Writer takes the body of a file that appears on Commit.
-type Writer struct {
-	file   Sink
-	digest *xxhash.Digest
-}
-
-// Create starts a file that will replace path.
-func (k Kind[H]) Create(path string, header H) (*Writer, error) {
-	file, err := atomicfile.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return k.Start(file, header)
-}
-
-// Start starts a file in sink. If it fails, it aborts.
-func (k Kind[H]) Start(sink Sink, header H) (*Writer, error) {
-	w := &Writer{sink, xxhash.New()}
+// Replace writes a file whose body is what the function writes, unless that is nil. It appears
+// whole and durable, if the condition holds.
+func (k Kind[H]) Replace(ctx context.Context, files blob.Store, name string, c blob.Condition, header H, body func(io.Writer) error) error {
+	defer files.Monitor(ctx)()
 	text, err := json.Marshal(header)
+	if err != nil {
+		return err
+	}
+	place, err := files.At(name)
+	if err != nil {
+		return err
+	}
+	file, err := place.Create(ctx, name, c)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	digest := xxhash.New()
+	w := io.MultiWriter(file, digest)
+	if _, err = fmt.Fprintf(w, "%s%d\n%s\n", k.mark(), k.Version, text); err == nil && body != nil {
+		err = body(w)
+	}
 	if err == nil {
-		_, err = fmt.Fprintf(w, "%s%d\n%s\n", k.mark(), k.Version, text)
+		_, err = io.WriteString(file, seal(digest))
 	}
 	if err != nil {
-		w.Abort()
-		return nil, err
-	}
-	return w, nil
-}
-
-func (w *Writer) Write(p []byte) (int, error) {
-	_, _ = w.digest.Write(p) // it cannot fail
-	return w.file.Write(p)
-}
-
-// Commit seals the file and puts it in place, durably. If it fails, it aborts.
-func (w *Writer) Commit() error {
-	defer w.Abort()
-	if _, err := io.WriteString(w.file, seal(w.digest)); err != nil {
 		return err
 	}
-	return w.file.Commit()
+	return file.Commit()
 }
-
-// Finish has body write the rest of the file, and commits. If either fails, it aborts.
-func (w *Writer) Finish(body func(io.Writer) error) error {
-	defer w.Abort()
-	if err := body(w); err != nil {
-		return err
-	}
-	return w.Commit()
-}
-
-// Abort discards the file. After Commit it does nothing.
-func (w *Writer) Abort() { w.file.Abort() }
 
 // A Reader is a file that has been checked. It must be closed.
 type Reader[H any] struct {
 	Header H
 	Body   *io.SectionReader
+	// Seal tells this file from any other, and Unchanged is the condition that it is still in its place.
+	Seal      string
+	Unchanged blob.Condition
 	io.Closer
 }
 
-// Open checks the file at path. If there is none, it returns nil and no error.
-func (k Kind[H]) Open(path string) (*Reader[H], error) {
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist):
+// Open checks a file. If there is none, it returns nil and no error. One in S3 is first copied to
+// tempDir. The error is a refusal, unless S3 or the disk has failed.
+func (k Kind[H]) Open(ctx context.Context, files blob.Store, name, tempDir string) (*Reader[H], error) {
+	defer files.Monitor(ctx)()
+	place, err := files.At(name)
+	if err != nil {
+		return nil, k.Refuse(name, err)
+	}
+	in, err := place.Open(ctx, name)
+	if err == nil && in.At == nil {
+		in, err = k.fetch(in, tempDir)
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && in == nil:
 		return nil, nil
-	case err == nil && !info.Mode().IsRegular():
-		return nil, k.Refuse(path, errors.New("it is not a regular file"))
+	case err != nil && blob.IsAddress(name):
+		return nil, fmt.Errorf("read %s %q: %w", k.Name, name, err)
+	case err != nil:
+		return nil, k.Refuse(name, err)
 	}
-	f, err := os.Open(path)
+	r, err := k.read(in.At, in.Size)
 	if err != nil {
-		return nil, k.Refuse(path, err)
+		_ = in.Close() // nothing was written
+		return nil, k.Refuse(name, err)
 	}
-	return k.check(path, f)
-}
-
-// A file is what a Reader reads.
-type file interface {
-	fs.File
-	io.ReaderAt
-}
-
-// check reads f, which came from path. If it fails, it closes f.
-func (k Kind[H]) check(path string, f file) (*Reader[H], error) {
-	var r *Reader[H]
-	info, err := f.Stat()
-	if err == nil {
-		r, err = k.read(f, info.Size())
-	}
-	if err != nil {
-		_ = f.Close() // nothing was written
-		return nil, k.Refuse(path, err)
-	}
-	r.Closer = f
+	r.Closer, r.Unchanged = in, in.Unchanged()
 	return r, nil
+}
+
+// fetch closes in, and returns a copy that can be read in any order.
+func (k Kind[H]) fetch(in *blob.Reader, tempDir string) (*blob.Reader, error) {
+	defer in.Close()
+	temp, err := scratch.Create(tempDir, k.Name)
+	if err != nil {
+		return in, err
+	}
+	// What does not begin as such a file does may be huge, and its start is enough to refuse it.
+	buffered := bufio.NewReader(in)
+	rest := io.Reader(buffered)
+	if start, _ := buffered.Peek(len(k.mark())); string(start) != k.mark() && len(start) == len(k.mark()) {
+		rest = io.LimitReader(buffered, int64(buffered.Size()))
+	}
+	copied := &blob.Reader{Info: in.Info, ReadCloser: temp, At: temp}
+	if copied.Size, err = io.Copy(temp, rest); err != nil {
+		_ = temp.Close() // its content is no longer wanted
+	}
+	return copied, err
 }
 
 // ErrDamaged is the error for a file of the right kind, as far as it goes, that cannot be believed.
@@ -181,7 +170,7 @@ func (k Kind[H]) read(f io.ReaderAt, size int64) (*Reader[H], error) {
 	if string(stored) != seal(digest) {
 		return nil, k.damaged()
 	}
-	r := &Reader[H]{}
+	r := &Reader[H]{Seal: strings.TrimSpace(string(stored))}
 	header, err := in.ReadBytes('\n')
 	if start += int64(len(header)); err != nil || start > end || json.Unmarshal(header, &r.Header) != nil {
 		return nil, k.damaged()

@@ -9,22 +9,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
+	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
 var note = Kind[map[string]int]{Name: "note", Version: 2, Afresh: "begin again"}
 
 func write(t *testing.T, k Kind[map[string]int], path, body string) []byte {
 	t.Helper()
-	w, err := k.Create(path, map[string]int{"n": 7})
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, err = io.WriteString(w, body)
-	data, readErr := []byte(nil), w.Commit()
-	if readErr == nil {
-		data, readErr = os.ReadFile(path)
-	}
+	err := k.Replace(t.Context(), blob.Store{}, path, blob.Condition{}, map[string]int{"n": 7}, func(w io.Writer) error {
+		_, err := io.WriteString(w, body)
+		return err
+	})
+	data, readErr := os.ReadFile(path)
 	if err := errors.Join(err, readErr); err != nil {
 		t.Fatal(err)
 	}
@@ -33,12 +30,12 @@ func write(t *testing.T, k Kind[map[string]int], path, body string) []byte {
 
 func TestRoundTrip(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "f")
-	if r, err := note.Open(path); r != nil || err != nil {
+	if r, err := note.Open(t.Context(), blob.Store{}, path, ""); r != nil || err != nil {
 		t.Fatalf("with no file: %v, %v", r, err)
 	}
 	for _, body := range []string{"", "a\nb\x00", strings.Repeat("long", 1<<17)} {
 		write(t, note, path, body)
-		r, err := note.Open(path)
+		r, err := note.Open(t.Context(), blob.Store{}, path, "")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -62,7 +59,7 @@ func TestEveryChangeIsRefused(t *testing.T) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := note.Open(path); !errors.Is(err, pipeline.ErrInvalid) {
+		if _, err := note.Open(t.Context(), blob.Store{}, path, ""); !errors.Is(err, refusal.ErrInvalid) {
 			t.Errorf("%.80q: got %v", data, err)
 		}
 	}
@@ -75,12 +72,12 @@ func TestRefusalsSayWhy(t *testing.T) {
 	write(t, newer, filepath.Join(dir, "newer"), "")
 	write(t, other, filepath.Join(dir, "other"), "")
 	for name, want := range map[string]string{"newer": "has version 3", "other": `a "memo" file`, ".": "not a regular file"} {
-		if _, err := note.Open(filepath.Join(dir, name)); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
+		if _, err := note.Open(t.Context(), blob.Store{}, filepath.Join(dir, name), ""); !errors.Is(err, refusal.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
 	for path, want := range map[string]string{"s3://b/k": "local file", "-": "local file", dir + "/": "local file", dir + "/no/f": "make the folder"} {
-		if _, err := note.Lock(path); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
+		if _, err := note.Lock(path); !errors.Is(err, refusal.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}
 	}
@@ -92,21 +89,21 @@ func TestALockCoversLinksAndReplacements(t *testing.T) {
 	if err := os.Symlink("f", link); err != nil {
 		t.Skip(err)
 	}
-	lock, err := note.Lock(path)
+	unlock, err := note.Lock(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	write(t, note, path, "")
 	for _, name := range []string{path, link} {
-		if _, err := note.Lock(name); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), "another process") {
+		if _, err := note.Lock(name); !errors.Is(err, refusal.ErrInvalid) || !strings.Contains(err.Error(), "another process") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
-	lock.Unlock()
-	if lock, err = note.Lock(link); err != nil {
+	unlock()
+	if unlock, err = note.Lock(link); err != nil {
 		t.Fatal(err)
 	}
-	lock.Unlock()
+	unlock()
 	if files, _ := os.ReadDir(dir); len(files) != 2 {
 		t.Errorf("left %v", files)
 	}

@@ -16,9 +16,16 @@ type input struct {
 	span
 	block.Cursor
 	order   Order
+	age     int      // of equal records, that of the older input comes first
 	at      position // of the current record
 	atStart bool
 	more    *runReader // nil if span is the only block
+}
+
+// before reports whether a position in this input comes before the current record of another.
+func (in *input) before(p *position, other *input) bool {
+	order := in.order.compare(p, &other.at)
+	return order < 0 || order == 0 && in.age < other.age
 }
 
 // start moves to the first record of the current block.
@@ -56,13 +63,13 @@ type merger struct {
 	last    position // of the last record in pending, without its path
 }
 
-// merge calls emit with blocks that hold all records of the inputs in order. A block is valid
-// only during the call.
+// merge calls emit with blocks that hold all records of the inputs in order, and equal ones in the
+// order of the inputs. A block is valid only during the call.
 func merge(ctx context.Context, order Order, inputs []*input, emit func(span) error) error {
 	waiting := make(inOrder, 0, len(inputs))
-	for _, in := range inputs {
+	for age, in := range inputs {
 		var err error
-		in.order = order
+		in.order, in.age = order, age
 		ok := in.data != nil
 		if ok {
 			err = in.start()
@@ -92,10 +99,10 @@ func merge(ctx context.Context, order Order, inputs []*input, emit func(span) er
 	return m.flush()
 }
 
-// takeUpTo passes on the records of in that do not sort after bound, which is nil for none. It
+// takeUpTo passes on the records of in that sort before the current one of bound, which is nil for none. It
 // reports whether any are left.
-func (m *merger) takeUpTo(in *input, bound *position) (more bool, err error) {
-	within := func(p *position) bool { return bound == nil || in.order.compare(p, bound) <= 0 }
+func (m *merger) takeUpTo(in *input, bound *input) (more bool, err error) {
+	within := func(p *position) bool { return bound == nil || in.before(p, bound) }
 	for within(&in.at) {
 		if in.atStart && in.Left()+1 >= minWhole && within(&in.last) {
 			if err := m.flush(); err != nil {
@@ -144,7 +151,7 @@ func (m *merger) send(s span) error {
 type inOrder []*input
 
 func (h inOrder) Len() int           { return len(h) }
-func (h inOrder) Less(i, j int) bool { return h[i].order.compare(&h[i].at, &h[j].at) < 0 }
+func (h inOrder) Less(i, j int) bool { return h[i].before(&h[i].at, h[j]) }
 func (h inOrder) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
 func (h *inOrder) Push(x any)        { *h = append(*h, x.(*input)) }
 
@@ -154,13 +161,13 @@ func (h *inOrder) Pop() any {
 	return last
 }
 
-// second returns the first position among all inputs but the first, or nil if there are none.
-func (h inOrder) second() *position {
+// second returns the input whose record comes second, or nil if there are none.
+func (h inOrder) second() *input {
 	switch {
 	case len(h) < 2:
 		return nil
 	case len(h) > 2 && h.Less(2, 1):
-		return &h[2].at
+		return h[2]
 	}
-	return &h[1].at
+	return h[1]
 }

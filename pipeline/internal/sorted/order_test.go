@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
-func scattered(r *rand.Rand, n int) []pipeline.Object {
-	objects := make([]pipeline.Object, n)
+func scattered(r *rand.Rand, n int) []record.Object {
+	objects := make([]record.Object, n)
 	for i := range objects {
-		objects[i] = pipeline.Object{
+		objects[i] = record.Object{
 			Bucket: []string{"b", "b-1"}[r.IntN(2)], Key: fmt.Sprint(i), Size: r.Int64N(300),
 			Modified: time.Unix(r.Int64N(40)-20, r.Int64N(3)*4e8).UTC(),
 		}
@@ -24,7 +24,7 @@ func scattered(r *rand.Rand, n int) []pipeline.Object {
 
 func collect(t *testing.T, s *Sorter) (uris []string) {
 	t.Helper()
-	err := s.Each(t.Context(), func(page []pipeline.Object) error {
+	err := s.Each(t.Context(), func(page []record.Object) error {
 		for _, o := range page {
 			uris = append(uris, o.URI())
 		}
@@ -41,14 +41,14 @@ func TestOrdersAgainstSortingInMemory(t *testing.T) {
 	objects := scattered(r, 5000)
 	for name, c := range map[string]struct {
 		by      func(int64, time.Time) Rank
-		compare func(a, b pipeline.Object) int
+		compare func(a, b record.Object) int
 	}{
-		"uri":      {nil, func(_, _ pipeline.Object) int { return 0 }},
-		"size":     {BySize, func(a, b pipeline.Object) int { return cmp.Compare(a.Size, b.Size) }},
-		"modified": {ByModified, func(a, b pipeline.Object) int { return a.Modified.Compare(b.Modified) }},
+		"uri":      {nil, func(_, _ record.Object) int { return 0 }},
+		"size":     {BySize, func(a, b record.Object) int { return cmp.Compare(a.Size, b.Size) }},
+		"modified": {ByModified, func(a, b record.Object) int { return a.Modified.Compare(b.Modified) }},
 	} {
 		var want []string
-		for _, o := range slices.SortedFunc(slices.Values(objects), func(a, b pipeline.Object) int {
+		for _, o := range slices.SortedFunc(slices.Values(objects), func(a, b record.Object) int {
 			return cmp.Or(c.compare(a, b), cmp.Compare(a.URI(), b.URI()))
 		}) {
 			want = append(want, o.URI())
@@ -72,10 +72,10 @@ func TestOrdersAgainstSortingInMemory(t *testing.T) {
 }
 
 func TestVersionsOfAKeyStayNewestFirst(t *testing.T) {
-	var objects []pipeline.Object
+	var objects []record.Object
 	var want []string
 	for i := range int64(3000) {
-		o := pipeline.Object{Bucket: "b", Key: []string{"k", "k!"}[i/2500], Version: &pipeline.Version{ID: fmt.Sprint(i), Newer: i % 2500}}
+		o := record.Object{Bucket: "b", Key: []string{"k", "k!"}[i/2500], Version: &record.Version{ID: fmt.Sprint(i), Newer: i % 2500}}
 		objects, want = append(objects, o), append(want, o.URI())
 	}
 	pages := slices.Collect(slices.Chunk(objects, 70))
@@ -100,10 +100,10 @@ func TestVersionsOfAKeyStayNewestFirst(t *testing.T) {
 // In the worst case, every object beats all before it.
 func TestLimitBoundsWhatIsHeld(t *testing.T) {
 	s := Sorter{Order: Order{BySize, true}, Limit: 10}
-	page := make([]pipeline.Object, 500)
+	page := make([]record.Object, 500)
 	for n := range 40 {
 		for i := range page {
-			page[i] = pipeline.Object{Bucket: "b", Key: fmt.Sprint(n*len(page) + i), Size: int64(n*len(page) + i)}
+			page[i] = record.Object{Bucket: "b", Key: fmt.Sprint(n*len(page) + i), Size: int64(n*len(page) + i)}
 		}
 		if err := s.Add(t.Context(), page); err != nil || len(s.runs) > 0 || s.count > 2*(s.Limit+blockObjects) {
 			t.Fatalf("%d objects held, %d runs, %v", s.count, len(s.runs), err)

@@ -34,8 +34,8 @@ const (
 	blockOverhead = 400
 )
 
-// A Sorter collects objects and gives them back in order. Equal URIs are all kept. The zero
-// Sorter is ready, and must be closed.
+// A Sorter collects objects and gives them back in order. Equal ones stay in the order in which
+// they came. The zero Sorter is ready, and must be closed.
 type Sorter struct {
 	// Dir is where runs are spilled. Empty means the system's temporary folder.
 	Dir string
@@ -74,8 +74,7 @@ func (s *Sorter) Add(ctx context.Context, objects []record.Object) error {
 	objects = s.contenders(objects)
 	for i := 1; i < len(objects); i++ {
 		if s.compareObjects(&objects[i-1], &objects[i]) > 0 {
-			objects = slices.Clone(objects)
-			slices.SortFunc(objects, func(a, b record.Object) int { return s.compareObjects(&a, &b) })
+			objects = s.inOrder(objects)
 			break
 		}
 	}
@@ -92,6 +91,20 @@ func (s *Sorter) Add(ctx context.Context, objects []record.Object) error {
 		}
 	}
 	return nil
+}
+
+// inOrder returns a sorted copy, in which equal objects have not changed places.
+func (s *Sorter) inOrder(objects []record.Object) []record.Object {
+	places := make([]int, len(objects))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortFunc(places, func(a, b int) int { return cmp.Or(s.compareObjects(&objects[a], &objects[b]), a-b) })
+	sorted := make([]record.Object, len(objects))
+	for i, from := range places {
+		sorted[i] = objects[from]
+	}
+	return sorted
 }
 
 func (s *Sorter) hold(sorted span) {
@@ -139,7 +152,7 @@ func (s *Sorter) dropRuns(from int) {
 // keep. It returns emit's error as it is. Nothing can be added afterwards.
 func (s *Sorter) Each(ctx context.Context, emit func([]record.Object) error) error {
 	var stopped error
-	err := merge(ctx, s.Order, append(s.takeHeld(), runInputs(s.runs)...), func(sorted span) error {
+	err := merge(ctx, s.Order, append(runInputs(s.runs), s.takeHeld()...), func(sorted span) error {
 		objects, err := block.Decode(sorted.data)
 		if err != nil {
 			return err

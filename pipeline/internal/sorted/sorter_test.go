@@ -11,18 +11,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/sample"
 )
 
-func sorted(t *testing.T, s *Sorter, pages [][]pipeline.Object) (got []pipeline.Object) {
+func sorted(t *testing.T, s *Sorter, pages [][]record.Object) (got []record.Object) {
 	t.Helper()
 	for _, page := range pages {
 		if err := s.Add(t.Context(), page); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := s.Each(t.Context(), func(page []pipeline.Object) error { got = append(got, page...); return nil }); err != nil {
+	if err := s.Each(t.Context(), func(page []record.Object) error { got = append(got, page...); return nil }); err != nil {
 		t.Fatal(err)
 	}
 	return got
@@ -31,10 +31,10 @@ func sorted(t *testing.T, s *Sorter, pages [][]pipeline.Object) (got []pipeline.
 func TestAgreesWithPlainSort(t *testing.T) {
 	all := append(sample.Logs(0, 1100), sample.Awkward()...)
 	for _, bucket := range []string{"logs-old", "logs.x", "logs0"} {
-		all = append(all, pipeline.Object{Bucket: bucket, Key: "a"})
+		all = append(all, record.Object{Bucket: bucket, Key: "a"})
 	}
 	all = append(all, all[7], all[7], all[900])
-	slices.SortFunc(all, func(a, b pipeline.Object) int { return strings.Compare(a.URI(), b.URI()) })
+	slices.SortFunc(all, func(a, b record.Object) int { return strings.Compare(a.URI(), b.URI()) })
 
 	for seed := range uint64(20) {
 		r := rand.New(rand.NewPCG(seed, 0))
@@ -44,7 +44,7 @@ func TestAgreesWithPlainSort(t *testing.T) {
 			i, j := r.IntN(len(objects)), r.IntN(len(objects))
 			objects[i], objects[j] = objects[j], objects[i]
 		}
-		var pages [][]pipeline.Object
+		var pages [][]record.Object
 		for most := []int{4, 100, 1400}[r.IntN(3)]; len(objects) > 0; {
 			n := min(r.IntN(most), len(objects))
 			pages, objects = append(pages, objects[:n]), objects[n:]
@@ -96,7 +96,7 @@ func TestDisjointPagesStayWhole(t *testing.T) {
 		}
 	}
 	var sizes []int
-	err := s.Each(t.Context(), func(page []pipeline.Object) error { sizes = append(sizes, len(page)); return nil })
+	err := s.Each(t.Context(), func(page []record.Object) error { sizes = append(sizes, len(page)); return nil })
 	if err != nil || !slices.Equal(sizes, slices.Repeat([]int{123}, 40)) {
 		t.Errorf("pages of %v, %v", sizes, err)
 	}
@@ -104,7 +104,7 @@ func TestDisjointPagesStayWhole(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	page := sample.Logs(0, 100)
-	discard := func([]pipeline.Object) error { return nil }
+	discard := func([]record.Object) error { return nil }
 
 	s := Sorter{Dir: filepath.Join(t.TempDir(), "missing"), Memory: 1}
 	if err := s.Add(t.Context(), page); !errors.Is(err, os.ErrNotExist) {
@@ -130,7 +130,7 @@ func TestFailures(t *testing.T) {
 }
 
 func BenchmarkMillion(b *testing.B) {
-	var pages [][]pipeline.Object
+	var pages [][]record.Object
 	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(1000) {
 		pages = append(pages, sample.Logs(i*1000, 1000))
 	}
@@ -142,7 +142,7 @@ func BenchmarkMillion(b *testing.B) {
 			}
 		}
 		added := b.Elapsed()
-		if err := s.Each(b.Context(), func([]pipeline.Object) error { return nil }); err != nil {
+		if err := s.Each(b.Context(), func([]record.Object) error { return nil }); err != nil {
 			b.Fatal(err)
 		}
 		b.ReportMetric(float64(added-start)/1e6, "add-ns/key")

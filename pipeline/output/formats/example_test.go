@@ -8,6 +8,6 @@ import (
 
 func Example() {
 	format, ok := formats.Named(formats.NameFor("list.ndjson.gz"))
-	fmt.Println(format.Name, ok, "needs", format.Needs)
-	// Output: jsonl true needs key, bucket, size
+	fmt.Println(format.Name, ok, "shows", format.Columns().Shows)
+	// Output: jsonl true shows key, bucket, size, modified, etag, storage_class
 }

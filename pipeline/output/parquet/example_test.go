@@ -29,6 +29,6 @@ func Example() {
 		log.Fatal(err)
 	}
 	file, _ := server.Object("data", "inventory.parquet")
-	fmt.Printf("%d objects in a %s file\n", scan.Stats().Objects, file.Body[:4])
+	fmt.Printf("%d objects in a %s file\n", scan.Report().Objects, file.Body[:4])
 	// Output: 300 objects in a PAR1 file
 }

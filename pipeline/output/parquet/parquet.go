@@ -23,13 +23,12 @@ import (
 )
 
 // Format is the [output.Format] for Parquet. A list that is not complete gets no footer, so no
-// reader takes it for a whole one.
-type Format struct {
-	// Changes adds the string column change, for a scan that compares with saved state.
-	Changes bool
-	// Versions adds, in its place, the string version_id and the booleans is_latest and delete_marker.
-	Versions bool
-}
+// reader takes it for a whole one. Versions add the string version_id and the booleans is_latest and
+// delete_marker, and changes the string change.
+type Format struct{}
+
+// Columns implements [output.Format].
+func (Format) Columns() output.Columns { return output.CSV.Columns() }
 
 // row gives the schema. The values are written column by column, without it. Delta encodings would
 // save about an eighth of a file, but Spark before 3.3 cannot read them.
@@ -56,7 +55,12 @@ type versionRow struct {
 	DeleteMarker bool   `parquet:"delete_marker"`
 }
 
-// The leaf columns of changedRow or of versionRow, in order.
+type changedVersionRow struct {
+	versionRow
+	Change string `parquet:"change,dict"`
+}
+
+// The leaf columns, in order. That of the change is the last that there is.
 const (
 	colURI = iota
 	colBucket
@@ -70,9 +74,8 @@ const (
 	colVersionID
 	colIsLatest
 	colDeleteMarker
+	_
 	numColumns
-
-	colChange = colVersionID
 )
 
 const (
@@ -84,14 +87,17 @@ const (
 )
 
 // NewEncoder implements [output.Format].
-func (f Format) NewEncoder(w io.Writer) output.Encoder {
-	schema := parquet.SchemaOf(row{})
-	if f.Versions {
+func (Format) NewEncoder(w io.Writer, s output.Schema) output.Encoder {
+	schema, colChange := parquet.SchemaOf(row{}), colVersionID
+	switch {
+	case s.Versions && s.Changes:
+		schema, colChange = parquet.SchemaOf(changedVersionRow{}), numColumns-1
+	case s.Versions:
 		schema = parquet.SchemaOf(versionRow{})
-	} else if f.Changes {
+	case s.Changes:
 		schema = parquet.SchemaOf(changedRow{})
 	}
-	return &encoder{Format: f, w: parquet.NewGenericWriter[any](w, schema,
+	return &encoder{Schema: s, colChange: colChange, w: parquet.NewGenericWriter[any](w, schema,
 		parquet.Compression(fastSnappy{&parquet.Snappy}), parquet.DataPageVersion(1), parquet.WriteBufferSize(256<<10))}
 }
 
@@ -104,7 +110,8 @@ func (fastSnappy) Encode(dst, src []byte) ([]byte, error) {
 
 type encoder struct {
 	w *parquet.GenericWriter[any]
-	Format
+	output.Schema
+	colChange   int
 	columns     [numColumns][]parquet.Value
 	uris        []byte
 	rows, bytes int // in the open row group
@@ -168,8 +175,9 @@ func (e *encoder) gather(objects []pipeline.Object) error {
 			c[colVersionID] = append(c[colVersionID], value(valid(v.ID)))
 			c[colIsLatest] = append(c[colIsLatest], parquet.BooleanValue(v.Latest))
 			c[colDeleteMarker] = append(c[colDeleteMarker], parquet.BooleanValue(v.DeleteMarker))
-		} else if e.Changes {
-			c[colChange] = append(c[colChange], value(o.Change.String()))
+		}
+		if e.Changes {
+			c[e.colChange] = append(c[e.colChange], value(o.Change.String()))
 		}
 		if n := len(o.Partitions); i > 0 && n == len(partitions) && (n == 0 || &o.Partitions[0] == &partitions[0]) {
 			for _, j := range [...]int{colPartitionName, colPartitionValue} {

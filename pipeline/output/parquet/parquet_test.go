@@ -94,7 +94,7 @@ func TestChanges(t *testing.T) {
 	}
 	var b bytes.Buffer
 	source := sample.Source(nil, []pipeline.Object{{Key: "a", Change: pipeline.Added}, {Key: "b", Change: pipeline.Overwritten}})
-	if err := output.Write(t.Context(), output.Stream(t.Context(), &b), parquet.Format{Changes: true}, source); err != nil {
+	if err := output.Write(t.Context(), output.Stream(t.Context(), &b), parquet.Format{}, source); err != nil {
 		t.Fatal(err)
 	}
 	got, err := pq.Read[changed](bytes.NewReader(b.Bytes()), int64(b.Len()))
@@ -131,7 +131,7 @@ func TestAShortListIsNoFile(t *testing.T) {
 
 func BenchmarkEncode(b *testing.B) {
 	all := sample.Logs(0, 100_000)
-	encoder, i := parquet.Format{}.NewEncoder(io.Discard), 0
+	encoder, i := parquet.Format{}.NewEncoder(io.Discard, output.Schema{}), 0
 	for b.Loop() {
 		if err := encoder.Encode(all[i%100*1000:][:1000]); err != nil {
 			b.Fatal(err)

@@ -75,7 +75,6 @@ type rowGroup struct {
 }
 
 func (g rowGroup) Fields() pipeline.Fields { return g.layout.Fields() }
-func (g rowGroup) HasVersions() bool       { return g.layout.HasVersions() }
 
 // pageBytes estimates the size of a page of each column, up to pageMemory.
 func (g rowGroup) pageBytes(layout rows.Layout) (size int64) {

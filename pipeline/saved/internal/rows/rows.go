@@ -120,9 +120,6 @@ func (l Layout) Fields() (all pipeline.Fields) {
 	return all
 }
 
-// HasVersions reports whether the rows are versions, of which only the current ones are read.
-func (l Layout) HasVersions() bool { return len(l) > 0 && l[0].Column == IsLatest }
-
 // For returns the columns that have to be read for some fields.
 func (l Layout) For(wanted pipeline.Fields) Layout {
 	return slices.DeleteFunc(slices.Clone(l), func(p Place) bool { return p.Column > Key && fields[p.Column]&wanted == 0 })

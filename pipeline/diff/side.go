@@ -1,0 +1,128 @@
+package diff
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+)
+
+type side struct {
+	name   string
+	scan   *flow.Scan
+	prefix string
+}
+
+// terms are those of a comparison, for either side.
+func (c *Comparison) terms() record.Terms {
+	terms := record.Terms{Who: "a comparison", Needs: pipeline.FieldSize, Not: map[record.Trait]string{
+		record.Limited:  "a limit would make objects seem to be missing: leave it out, and narrow the pattern",
+		record.Versions: "a comparison is of current objects: leave out versions and as-of",
+		record.Folders:  "a comparison is of objects: leave out folders",
+		record.Compared: "a comparison is of all that there is now: leave out the state",
+	}}
+	if !c.options.SizeOnly {
+		terms.Who, terms.Needs = "a comparison that is not by size only", terms.Needs|pipeline.FieldETag
+	}
+	return terms
+}
+
+func (c *Comparison) order() flow.Step { return flow.Sort{TempDir: c.options.TempDir} }
+
+func (c *Comparison) newSide(name string, s Side) (side, error) {
+	d, options := c.options.Dataset, c.options.Scan
+	d.Resources, d.Keys, d.Exclusions, options.From = []string{s.Resource}, nil, append([]string{}, d.Exclusions...), s.From
+	scan, err := pipeline.New(s.Client, d.WholeFolders(), options)
+	if err != nil {
+		return side{}, err
+	}
+	src := (*flow.Scan)(scan).Question().Sources[0]
+	if src.Named() {
+		return side{}, refusal.Errorf("%q names one object, and a comparison is of what is below two folders: for a folder, write %q", s.Resource, s.Resource+"/**")
+	}
+	made := side{name, (*flow.Scan)(scan), src.Prefix}
+	if _, err := made.scan.Join(c.terms()); err != nil && s.From != nil {
+		return side{}, made.failure(err)
+	} else if err != nil {
+		return side{}, err
+	}
+	return made, nil
+}
+
+// failure names the side in its error.
+func (s side) failure(err error) error { return fmt.Errorf("side %s: %w", s.name, err) }
+
+// A path is where a key lies in its side. A layout also finds keys beside the listing prefix, which
+// lack its final slash, as logs2024/ does for logs/.
+type path struct {
+	// first is the byte in that slash's place, and rest what follows.
+	first byte
+	rest  string
+}
+
+func (s side) pathOf(o *pipeline.Object) path {
+	if s.prefix == "" {
+		return path{'/', o.Key}
+	}
+	return path{o.Key[len(s.prefix)-1], o.Key[len(s.prefix):]}
+}
+
+// show returns a key as a path from the listing prefix.
+func (s side) show(o *pipeline.Object) string {
+	if below, ok := strings.CutPrefix(o.Key, s.prefix); ok {
+		return below
+	}
+	return "../" + o.Key[len(keypath.Folder(s.prefix[:len(s.prefix)-1])):]
+}
+
+// A cursor gives the sorted objects of a side one by one.
+type cursor struct {
+	side
+	batches chan record.Batch
+	objects []pipeline.Object
+	partial bool  // its listing has failed
+	gap     error // why; set before batches is closed
+}
+
+// fill runs the pass. A failure that the user asked to go on from is kept as the gap.
+func (c *cursor) fill(ctx context.Context, pass *flow.Pass) error {
+	err := pass.Each(ctx, func(b record.Batch) error {
+		if b.Partial && !pass.KeepsGoing {
+			return flow.Enough
+		}
+		return flow.Send(ctx, c.batches, b)
+	})
+	if err != nil && (!pass.KeepsGoing || !errors.As(err, new(*lister.IncompleteError))) {
+		return c.failure(err)
+	} else if err != nil {
+		c.gap = c.failure(err)
+	}
+	close(c.batches)
+	return nil
+}
+
+// next returns nil at the end. The context ends if either side fails.
+func (c *cursor) next(ctx context.Context) (*pipeline.Object, error) {
+	for len(c.objects) == 0 {
+		select {
+		case b, more := <-c.batches:
+			if !more {
+				c.partial = c.gap != nil
+				return nil, nil
+			}
+			c.objects, c.partial = b.Objects, b.Partial
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	o := &c.objects[0]
+	c.objects = c.objects[1:]
+	return o, nil
+}

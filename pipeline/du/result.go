@@ -1,0 +1,70 @@
+package du
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/pipeline/output"
+)
+
+// Result is the sums as the result of a job, whose scan gives the Options their Roots and Versions.
+// Excluded folders are listed, so that the job's report has all that is hidden.
+//
+// It calls write once the list is complete. A sum does not show that it is short, so after a failure
+// it does so only under Effort.KeepGoing, and the job still fails.
+func Result(opts Options, write func(io.Writer, *Report) error) output.Result {
+	return result{opts, write}
+}
+
+type result struct {
+	Options
+	write func(io.Writer, *Report) error
+}
+
+func (r result) Terms() record.Terms {
+	terms := record.Terms{Who: "the result", Needs: pipeline.FieldSize, Asks: record.Demand{Excluded: true, Uploads: r.Uploads}, Not: map[record.Trait]string{
+		record.Deletions: "what has been deleted has no size to add up: leave out --deleted",
+		record.Endless:   "sums are of one listing: leave out --watch",
+	}}
+	for _, column := range r.readers() {
+		terms.Needs |= column.needs
+	}
+	if r.Wide {
+		terms.Needs |= pipeline.FieldModified
+	}
+	if r.Gaps || r.Uploads {
+		terms.Not[record.Limited] = "--gaps and --uploads need the whole list: leave out --limit"
+	}
+	if r.Uploads {
+		terms.Not[record.Past] = "uploads have no history: give --as-of or --uploads"
+		terms.Not[record.Saved] = "no saved listing holds unfinished uploads: leave out --uploads or --from"
+		terms.Not[record.Compared] = "a state remembers no uploads: leave out --uploads or --state"
+	}
+	terms.Faults = []error{r.Validate()}
+	return terms
+}
+
+func (r result) Write(ctx context.Context, pass *flow.Pass, dst *output.Destination) (some bool, _ error) {
+	q := pass.Question()
+	r.Versions, r.Roots = q.Versions, nil
+	for _, src := range q.Sources {
+		r.Roots = append(r.Roots, src.Root())
+	}
+	a := newAdder(r.Options)
+	report, err := a.finish(pass.Each(ctx, func(b record.Batch) error {
+		a.uploading = b.Uploads
+		a.add(b.Objects)
+		return nil
+	}))
+	if err == nil {
+		err = q.Refuse(report.Warnings...)
+	}
+	if err != nil && (!pass.KeepsGoing || ctx.Err() != nil || report == nil) {
+		return false, err
+	}
+	return report.Total.Objects > 0, cmp.Or(r.write(dst, report), err)
+}

@@ -1,0 +1,158 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline/internal/origin"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/pipeline/internal/review"
+)
+
+// A source is the first stream of a chain: an origin and the stages.
+type source struct {
+	q      *question.Question
+	demand record.Demand
+	log    *slog.Logger
+	saved  bool
+	shares []record.Share
+	origin origin.Reader
+	clues  question.Clues
+	review *review.Review
+
+	mu    sync.Mutex
+	stats record.Stats
+}
+
+func (s *Scan) open(_ context.Context, d record.Demand) (Stream, error) { return s.newSource(d) }
+
+func (s *Scan) newSource(d record.Demand) (_ *source, err error) {
+	src := &source{log: s.settings.Effort.Logger, saved: s.settings.From != nil, shares: s.question.Start()}
+	if !d.Part && reflect.DeepEqual(d.Shares, src.shares) {
+		d.Shares = nil
+	} else if d.Shares != nil {
+		src.shares = slices.Clone(d.Shares)
+	}
+	if src.q, err = s.question.For(d); err != nil {
+		return nil, err
+	}
+	if src.origin, err = s.origin().Open(src.q, &src.clues, d); err != nil {
+		return nil, err
+	}
+	src.demand, src.review = d, review.New(src.q, &src.clues, src.origin, d.Shares == nil)
+	for _, p := range src.q.Exclusions {
+		src.stats.Hidden = append(src.stats.Hidden, record.Hidden{Exclusion: p.String()})
+	}
+	return src, src.review.Check()
+}
+
+func (s *source) Each(ctx context.Context, take func(record.Batch) error) error {
+	if s.demand.Part { // what it does not see proves nothing
+		return s.flow(ctx, take)
+	}
+	if err := s.origin.Reach(ctx, s.shares); err != nil {
+		return err
+	}
+	err := s.flow(ctx, take)
+	if err != nil && !errors.Is(err, Enough) {
+		return err
+	}
+	if err := cmp.Or(s.review.Finish(ctx, s.shares, err != nil, s.saved), err); err != nil || !s.demand.Uploads {
+		return err
+	}
+	return s.origin.Uploads(ctx, func(objects []record.Object) error { return take(record.Batch{Objects: objects, Uploads: true}) })
+}
+
+// flow gives take what leaves the stages.
+func (s *source) flow(ctx context.Context, take func(record.Batch) error) error {
+	return Drain(ctx, s.stages, func(b *batch) error {
+		defer b.release()
+		s.count(b)
+		if len(b.outside) > 0 {
+			if err := take(record.Batch{Objects: b.outside, Mark: record.Mark{Share: b.share, Unit: b.Unit}}); err != nil {
+				return err
+			}
+		}
+		if len(b.Objects) > 0 || b.Position != nil || b.Edges != nil {
+			if err := take(record.Batch{Objects: *b.selected, Mark: record.Mark{Sum: b.sum, Share: b.share, Unit: b.Unit, Edges: b.Edges, Position: b.Position}}); err != nil {
+				return err
+			}
+		}
+		b.judge()
+		return nil
+	})
+}
+
+func (s *source) count(b *batch) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := &s.stats
+	t.Sum = record.Plus(t.Sum, b.sum)
+	for reason, to := range [...]*int64{
+		question.OtherTime: &t.OtherTimes, question.Pruned: &t.Pruned, question.Unmatched: &t.Unmatched, question.Marker: &t.Markers,
+		question.Excluded: &t.Excluded, question.Own: &t.Own, question.Repeat: &t.Duplicates,
+	} {
+		if to != nil {
+			*to += b.dropped[reason]
+		}
+	}
+	for i, h := range b.hidden {
+		t.Hidden[i].Objects += h.Objects
+		t.Hidden[i].Bytes += h.Bytes
+	}
+}
+
+func (s *source) Report() record.Report {
+	report := s.origin.Report()
+	s.mu.Lock()
+	stats := s.stats
+	stats.Hidden = slices.Clone(stats.Hidden)
+	s.mu.Unlock()
+	stats.Stats = report.Stats.Stats
+	report.Stats, report.Notes, report.Warnings = stats, s.review.Notes(), record.AppendNew(s.review.Warnings(), report.Warnings...)
+	return report
+}
+
+func (s *source) WhyEmpty() string             { return s.review.WhyEmpty(s.Report().Stats) }
+func (s *source) Question() *question.Question { return s.q }
+func (*source) Again([]record.Object)          {}
+func (*source) Commit(context.Context) error   { return nil }
+func (*source) Close() error                   { return nil }
+
+// Split cuts the scan into about n pieces, as [origin.Splitter] says. It counts as a pass.
+func (s *Scan) Split(ctx context.Context, n int) ([][]lister.Piece, error) {
+	src, err := s.newSource(record.Demand{})
+	if err != nil {
+		return nil, err
+	}
+	splitter, ok := src.origin.(origin.Splitter)
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	defer s.hold()()
+	s.latest.Store(&Pass{Stream: src})
+	// Some questions can be checked only by listing, and no piece can do that: it may well have none of
+	// the folders that the question is about.
+	if src.q.Strict || src.review.Waits() {
+		count := 0
+		err = src.Each(ctx, func(b record.Batch) error {
+			if count += len(b.Objects); count >= maxUndated || count > 0 && !src.q.Strict {
+				return Enough
+			}
+			return nil
+		})
+	} else {
+		err = src.origin.Reach(ctx, src.shares)
+	}
+	if err != nil && !errors.Is(err, Enough) {
+		return nil, err
+	}
+	return splitter.Split(ctx, src.shares, n)
+}

@@ -1,0 +1,103 @@
+package origin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+)
+
+// Saved is the origin that is a saved listing.
+type Saved struct{ record.Listing }
+
+func (s Saved) about() record.About {
+	if l, ok := s.Listing.(interface{ About() record.About }); ok {
+		return l.About()
+	}
+	return record.About{}
+}
+
+// Describe implements [Origin].
+func (s Saved) Describe(q *question.Question) (record.Fields, record.Terms) {
+	about, has := s.about(), s.Fields()
+	terms := record.Terms{Who: "the filter", Needs: q.Tests(), Adds: record.Saved, Not: map[record.Trait]string{
+		record.Versions: "a saved listing is read for its current objects alone: to see versions, list the bucket",
+	}}
+	if !about.Distinct && !q.Folders {
+		terms.Adds |= record.Repeats
+	}
+	if about.Renew == nil {
+		terms.Adds |= record.Fixed
+	}
+	for _, name := range about.Files {
+		terms.Reads = append(terms.Reads, record.File{Role: "the saved listing", Name: name})
+	}
+	if has&record.FieldBucket == 0 && slices.ContainsFunc(q.Sources, func(src question.Source) bool { return src.Bucket != q.Sources[0].Bucket }) {
+		terms.Faults = []error{fmt.Errorf("a scan of several buckets needs bucket, and the saved listing has only %v: save one as jsonl, csv or parquet", has)}
+	}
+	return has, terms
+}
+
+// Renew implements [Origin].
+func (s Saved) Renew(ctx context.Context) error { return s.about().Renew(ctx) }
+
+// Open implements [Origin].
+func (s Saved) Open(q *question.Question, clues *question.Clues, d record.Demand) (Reader, error) {
+	r := &reading{listing: s.Listing, q: q, clues: clues, fields: record.FieldBucket | record.FieldKey}
+	r.report.Time = s.about().Made
+	if q.Folders {
+		return r, nil
+	}
+	r.fields |= record.FieldSize | d.Fields | d.Shows // the size tells a folder marker from an object
+	if lacks := d.Shows &^ (s.Fields() | record.FieldBucket); lacks != 0 {
+		r.warn(fmt.Sprintf("%q has no %v, so the result and its statistics go without", cmp.Or(s.about().Name, "the saved listing"), lacks))
+	}
+	return r, nil
+}
+
+// A reading is the Reader of a saved listing. It has no cursor, so its shares are the question's Start.
+type reading struct {
+	findings
+	listing record.Listing
+	q       *question.Question
+	clues   *question.Clues
+	fields  record.Fields
+}
+
+func (r *reading) Report() record.Report                     { return r.sofar() }
+func (*reading) Reach(context.Context, []record.Share) error { return nil }
+
+// Absent is true, since the stages have seen every key.
+func (*reading) Absent(context.Context, []record.Share) bool          { return true }
+func (*reading) First(context.Context, string, string) (string, bool) { return "", false }
+
+func (*reading) Uploads(context.Context, func([]record.Object) error) error {
+	return errors.ErrUnsupported
+}
+
+// Read takes the time of a listing that does not say when it was made to be that of its newest object.
+func (r *reading) Read(ctx context.Context, _ []record.Share, deliver func(lister.Page) error) error {
+	d := newDealer(r.q)
+	var newest time.Time
+	err := r.listing.Read(ctx, r.fields, func(objects []record.Object) error {
+		r.note(func(report *record.Report) { report.Listed += int64(len(objects)) })
+		for i := range objects {
+			if t := objects[i].Modified; t.After(newest) && !t.After(r.q.Now) {
+				newest = t
+			}
+		}
+		return d.deal(objects, deliver)
+	})
+	if err != nil {
+		return err
+	}
+	r.note(func(report *record.Report) { report.Time = cmp.Or(report.Time, newest) })
+	r.clues.Doubt(d.absentBuckets()...)
+	return d.absentObjects()
+}

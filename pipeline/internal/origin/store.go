@@ -1,0 +1,81 @@
+package origin
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+)
+
+// A Store is the origin that is listed.
+type Store struct {
+	// Lister is never run itself: that of each pass is made from it. It is nil if there is no client.
+	Lister *lister.Lister
+	Effort lister.Options
+	Hints  *record.Hints
+}
+
+// Describe implements [Origin].
+func (Store) Describe(*question.Question) (record.Fields, record.Terms) {
+	return record.AllFields, record.Terms{}
+}
+
+// Renew implements [Origin].
+func (Store) Renew(context.Context) error { return nil }
+
+// Open implements [Origin].
+func (s Store) Open(q *question.Question, clues *question.Clues, d record.Demand) (Reader, error) {
+	if s.Lister == nil {
+		return nil, refusal.Errorf("the scan has no S3 client: give New one, such as NewClient's")
+	}
+	r := &listing{q: q, demand: d, effort: s.Effort, hints: cmp.Or(d.Hints, s.Hints), guides: q.NewGuides(clues)}
+	r.effort.Thrifty, r.effort.PositionEvery = r.effort.Thrifty || d.Limit > 0, d.PositionEvery
+	if r.report.Time = q.Now; q.AsOf != "" && q.Then.Before(q.Now) {
+		r.report.Time = q.Then.UTC()
+	}
+	var err error
+	r.lister, err = s.Lister.With(r.effort)
+	return r, refusal.All(err)
+}
+
+// A listing is the Reader of a Store.
+type listing struct {
+	findings
+	q      *question.Question
+	demand record.Demand
+	effort lister.Options
+	lister *lister.Lister
+	guides *question.Guides
+	hints  *record.Hints // nil if none are kept
+}
+
+func (r *listing) Report() record.Report {
+	report := record.Warned(r.sofar(), r.lister.Warnings()...)
+	report.Stats.Stats = r.lister.Stats()
+	return report
+}
+
+func (r *listing) Read(ctx context.Context, shares []record.Share, deliver func(lister.Page) error) error {
+	jobs := make([]lister.Job, len(shares))
+	for i, share := range shares {
+		jobs[i] = r.guides.Job(share)
+	}
+	if err := r.giveHints(ctx, shares, jobs); err != nil {
+		return err
+	}
+	if r.hints == nil || r.demand.Shares != nil {
+		return r.lister.Run(ctx, jobs, deliver)
+	}
+	var sample keySample
+	err := r.lister.Run(ctx, jobs, func(page lister.Page) error {
+		sample.add(shares[page.Job].Job, page.Objects)
+		return deliver(page)
+	})
+	if err == nil {
+		r.hints.SetKeys(sample.hints(r.q.Sources))
+	}
+	return err
+}

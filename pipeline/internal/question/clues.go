@@ -1,0 +1,57 @@
+package question
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/prune"
+)
+
+// Clues holds the first thing that a pass dropped or skipped for each cause. It is safe for concurrent use.
+type Clues struct {
+	Pruned, Unmatched                             Clue
+	PrunedFolder, UnmatchedFolder, ExcludedFolder Clue
+
+	Covering sync.Map // the index of each exclusion that a folder was skipped for
+
+	mu     sync.Mutex
+	doubts []string
+}
+
+// Doubt adds warnings that a part of the question does not do its job.
+func (c *Clues) Doubt(warnings ...string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.doubts = record.AppendNew(c.doubts, warnings...)
+}
+
+// Doubts returns those so far.
+func (c *Clues) Doubts() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.doubts)
+}
+
+// A Clue is nil until something has been noted.
+type Clue struct{ atomic.Pointer[Finding] }
+
+// A Finding is an object or a folder that a job met.
+type Finding struct {
+	Job int
+	prune.File
+}
+
+// Note keeps a copy of o, if it is the first.
+func (c *Clue) Note(job int, o *lister.Object) {
+	if c.Load() == nil {
+		f := &Finding{job, fileOf(o)}
+		f.Key, f.StorageClass, f.VersionID = strings.Clone(f.Key), strings.Clone(f.StorageClass), strings.Clone(f.VersionID)
+		c.Store(f)
+	}
+}
+
+func (c *Clue) note(job int, prefix string) { c.Note(job, &lister.Object{Key: prefix}) }

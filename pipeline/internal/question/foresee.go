@@ -1,0 +1,49 @@
+package question
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+)
+
+// MostDoubts bounds the warnings about a long list of exclusions that was all written for another tool.
+const MostDoubts = 20
+
+// foresee returns the warnings about globs that need no request.
+func (q *Question) foresee() (doubts []string) {
+	if i := slices.IndexFunc(q.Sources, func(src Source) bool { return deepNote(src) != "" }); i >= 0 {
+		doubts = append(doubts, deepNote(q.Sources[i]))
+	}
+	for _, p := range q.Exclusions {
+		if warning := q.foreseeExclusion(p); warning != "" && len(doubts) < MostDoubts {
+			doubts = record.AppendNew(doubts, warning)
+		}
+	}
+	return doubts
+}
+
+// Slip points out what is likely a mistake in the source's glob, or returns "".
+func (src Source) Slip() string { return cmp.Or(placeholderNote(src), deepNote(src)) }
+
+// deepNote points out a ** that crosses no folder, or returns "".
+func deepNote(src Source) string {
+	if src.Named() || src.rooted || src.Variant != nil || deepened(src.Pattern) == "" {
+		return ""
+	}
+	return fmt.Sprintf("in %q, ** is only *, since it is not a whole segment: for any depth write %q", src.Glob(), deepened(src.Pattern))
+}
+
+var placeholder = regexp.MustCompile(`\{([\pL_][\pL\pN_-]*)\}`)
+
+// placeholderNote points out a {name} that belongs in a partition path, or returns "".
+func placeholderNote(src Source) string {
+	m := placeholder.FindStringSubmatch(src.Glob())
+	if m == nil || src.rooted {
+		return ""
+	}
+	return fmt.Sprintf("in a resource, %s matches only the text %q: write %q, and name the folder in the partition path",
+		m[0], m[1], "s3://"+src.Bucket+"/"+src.Prefix+placeholder.ReplaceAllString(src.Glob(), "*"))
+}

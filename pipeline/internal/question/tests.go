@@ -1,0 +1,169 @@
+package question
+
+import (
+	"strings"
+
+	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
+	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+	"github.com/s3scan/s3scan/prune"
+)
+
+// Tests are the three that one job puts an object to, in the order Filter, Match, Exclude. Each
+// has a stage of its own.
+type Tests struct {
+	*Selector
+	job      int
+	src      *Source
+	segments int
+	overlaps bool // an earlier job may select the same
+
+	judge *prune.Judge   // made when first needed
+	glob  *match.Matcher // likewise
+}
+
+// For returns the tests of a job.
+func (s *Selector) For(job int) Tests {
+	src := &s.q.Sources[job]
+	return Tests{Selector: s, job: job, src: src, segments: src.segments, overlaps: s.q.index.first[src.Bucket] < job}
+}
+
+// Judge returns the judge of the job's filter.
+func (t *Tests) Judge() *prune.Judge {
+	if t.judge == nil {
+		scope := prune.Scope{Bucket: t.src.Bucket} // all that a verdict on one object needs, but for a layout's root
+		if t.src.Layout {
+			scope = t.src.Scope()
+		}
+		t.judge = t.Selector.judge(scope)
+	}
+	return t.judge
+}
+
+// Filter applies the filter and AsOf, and finds the partitions of an object that passes.
+func (t *Tests) Filter(o *lister.Object) (partitions []prune.Partition, _ Reason) {
+	keep := true
+	switch {
+	case t.q.AsOf != "" && !wasCurrent(o, t.q.Then):
+		return nil, OtherTime
+	case t.segments > 0 && strings.Count(o.Key, "/")+1 != t.segments:
+		// It cannot match, and a template would misread its folders and warn of them.
+	case t.q.Folders:
+		partitions, keep = t.Judge().KeepFolder(o.Key)
+	default:
+		partitions, keep = t.Judge().Keep(fileOf(o))
+	}
+	if !keep {
+		return nil, Pruned
+	}
+	return partitions, Keep
+}
+
+// Match reports whether the job's resource matches a key.
+func (t *Tests) Match(key string) bool {
+	path, under := strings.CutPrefix(key, t.src.Prefix)
+	if !under || t.src.Named() {
+		return under && path == ""
+	}
+	if r := t.q.index.rivals[t.job]; len(r.jobs) > 1 { // one matcher for them all mostly settles it
+		if first := t.winner(r, key); first < 0 || first >= t.job {
+			return first == t.job
+		}
+	}
+	if t.glob == nil {
+		t.glob = t.globs.of(t.src)
+	}
+	return t.glob.Match(path) >= 0
+}
+
+// MatchesAll reports whether Match is known to hold for all of objects without reading them by the
+// pattern, as it is for "**".
+func (t *Tests) MatchesAll(objects []lister.Object) bool {
+	if r := t.q.index.rivals[t.job]; r == nil || len(r.jobs) > 1 || t.globs.of(t.src).Covers("") < 0 {
+		return false
+	}
+	for i := range objects {
+		if !strings.HasPrefix(objects[i].Key, t.src.Prefix) {
+			return false
+		}
+	}
+	return true
+}
+
+// Exclude gives the verdict on an object that has passed Filter and Match.
+func (t *Tests) Exclude(o *lister.Object) Verdict {
+	v := t.admit(o)
+	if t.overlaps && v.Selected() && t.repeats(o) {
+		return Verdict{Reason: Repeat}
+	}
+	return v
+}
+
+// admit is Exclude for a job that is alone.
+func (t *Tests) admit(o *lister.Object) Verdict {
+	q, path := t.q, o.Key[len(t.src.Prefix):]
+	if !t.src.Named() && o.Size == 0 && strings.HasSuffix(o.Key, "/") && !q.KeepMarkers && !q.Folders {
+		return Verdict{Reason: Marker}
+	}
+	if entry := t.exclusion(path); entry >= 0 {
+		return Verdict{Excluded, entry}
+	}
+	if len(q.own) > 0 && q.own[place{t.src.Bucket, o.Key}] || !t.src.Named() && blob.IsProbe(o) {
+		return Verdict{Reason: Own}
+	}
+	if t.guesses != nil && t.src.excludable {
+		if guess := t.guesses.Match(path); guess >= 0 {
+			return Verdict{Doubt, guess}
+		}
+	}
+	return Verdict{}
+}
+
+// exclusion returns the index of the one that hides path, or -1. A folder is hidden only if all that
+// it could hold is.
+func (t *Tests) exclusion(path string) int {
+	switch {
+	case !t.src.excludable:
+		return -1
+	case t.q.Folders:
+		return t.exclusions.Covers(path)
+	}
+	return t.exclusions.Match(path)
+}
+
+// repeats reports whether an earlier job selects an object that this one does.
+func (t *Tests) repeats(o *lister.Object) bool {
+	for _, job := range t.find(t.src.Bucket, o.Key, func(r *rivals) int {
+		if r.jobs[0] >= t.job {
+			return -1
+		}
+		return t.winner(r, o.Key)
+	}) {
+		if job >= t.job {
+			break
+		}
+		earlier, filtered := t.For(job), Keep
+		if t.q.Dataset.Layout != "" { // only a layout reads folders differently from one root to the next
+			_, filtered = earlier.Filter(o)
+		}
+		if filtered == Keep && earlier.admit(o).Selected() {
+			return true
+		}
+	}
+	return false
+}
+
+// judgeKey gives the verdict on a key that matches, whatever its size and time, and the filter's words.
+func (t *Tests) judgeKey(key string) (Verdict, prune.Decision) {
+	d := t.Judge().WhyKey(key)
+	if t.q.Folders {
+		if _, d.Kept = t.Judge().KeepFolder(keypath.Folder(key)); d.Kept {
+			d.Rule = "the filter does not rule it out"
+		}
+	}
+	if !d.Kept {
+		return Verdict{Reason: Pruned}, d
+	}
+	return t.admit(&lister.Object{Key: key}), d
+}

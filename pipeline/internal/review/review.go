@@ -1,0 +1,115 @@
+// Package review follows a pass to see whether each part of its question does its job.
+package review
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/s3scan/s3scan/pipeline/internal/origin"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+)
+
+// A Review is of one pass. Check, Warnings, Notes and WhyEmpty may be called at any time. The rest is
+// for the stage that it names, or for when the stages have ended.
+type Review struct {
+	q      *question.Question
+	clues  *question.Clues
+	origin origin.Reader
+	// whole says that the pass lists all that is selected, so what it does not see is not there.
+	whole bool
+
+	trees      map[int]bool // the jobs whose layout has been seen
+	unfiltered *question.Selector
+	absentTree atomic.Pointer[string]
+
+	doubted []string // by guess: the first path that it matched, if any
+	hid     []bool   // by exclusion
+}
+
+// New starts the review of a pass.
+func New(q *question.Question, clues *question.Clues, from origin.Reader, whole bool) *Review {
+	return &Review{
+		q: q, clues: clues, origin: from, whole: whole, trees: map[int]bool{}, unfiltered: q.Unfiltered().NewSelector(),
+		doubted: make([]string, len(q.Guesses())), hid: make([]bool, len(q.Exclusions)),
+	}
+}
+
+// Warnings returns those so far that a part of the question does not do its job.
+func (r *Review) Warnings() []string { return record.AppendNew(r.q.Doubts(), r.clues.Doubts()...) }
+
+// Check returns a [*record.StrictError] if the question is strict and has a warning.
+func (r *Review) Check() error {
+	if !r.q.Strict {
+		return nil
+	}
+	return r.q.Refuse(r.Warnings()...)
+}
+
+// Notes returns what has been found out about the question that is no cause for a warning.
+func (r *Review) Notes() []string {
+	keys := r.q.Plan.TimeKeys()
+	if len(keys) == 0 {
+		return nil
+	}
+	return []string{"the window goes by the folders " + strings.Join(keys, "=/") + "=/"}
+}
+
+// Waits reports whether a window has found no time to go by yet, so that objects must be held back.
+func (r *Review) Waits() bool { return r.whole && r.q.Plan.AwaitsTime() }
+
+// Undated is the refusal of a window that has found no time in keys such as this one.
+func Undated(key string) error {
+	return refusal.Errorf("since and until have no time to go by: keys such as %q have no folder such as year=2024/ or dt=2024-03-15/; "+
+		"say where their time is with a layout such as {yyyy}/{MM}/{dd}/, or for the time of upload filter on _file.modified, as in _file.modified >= NOW() - 6 hours", key)
+}
+
+// Resumable reports whether a pass that went on from here could give the verdict that this one would.
+// It is for the last stage.
+func (r *Review) Resumable() bool {
+	return !r.q.Strict || (!r.whole || r.q.Plan.Settled()) && len(r.idleExclusions()) == 0
+}
+
+// Finish gives the warnings that only the end can tell, and then returns what Check does. The shares
+// are those that were listed, and cut says that the consumer took only the first of their objects.
+func (r *Review) Finish(ctx context.Context, shares []record.Share, cut, saved bool) error {
+	if r.whole {
+		r.q.Plan.Finish()
+	}
+	if !cut || r.q.Strict && !saved {
+		r.warnOfAbsentTrees(ctx, shares)
+	}
+	if err := ctx.Err(); err != nil && r.q.Strict { // a look may have been cut short
+		return err
+	}
+	r.clues.Doubt(r.idleExclusions()...)
+	return r.Check()
+}
+
+// SeeVerdict notes what the exclusions made of an object. It is for the last stage.
+func (r *Review) SeeVerdict(job int, key string, v question.Verdict) {
+	if v.Reason == question.Excluded {
+		r.hid[v.Entry] = true
+	} else if v.Reason == question.Doubt && r.doubted[v.Entry] == "" {
+		r.doubted[v.Entry] = strings.Clone(key[len(r.q.Sources[job].Prefix):])
+	}
+}
+
+// idleExclusions returns a warning for each exclusion that has hidden nothing, while an object that
+// it seems meant for was selected.
+func (r *Review) idleExclusions() (warnings []string) {
+	last := -1
+	for i, g := range r.q.Guesses() {
+		if r.doubted[i] == "" || g.Exclusion == last || r.hid[g.Exclusion] || len(warnings) == question.MostDoubts {
+			continue
+		}
+		if _, skipped := r.clues.Covering.Load(g.Exclusion); !skipped {
+			last, warnings = g.Exclusion, append(warnings, fmt.Sprintf("the exclusion %q hid nothing, since it must match the whole path below the listing prefix: to hide %q, write %q",
+				r.q.Exclusions[g.Exclusion], r.doubted[i], g.Pattern))
+		}
+	}
+	return warnings
+}

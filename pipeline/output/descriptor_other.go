@@ -1,8 +1,0 @@
-//go:build !unix
-
-package output
-
-import "os"
-
-// openDescriptor returns nil: no path names a descriptor here.
-func openDescriptor(string) (*os.File, error) { return nil, nil }
