@@ -1,6 +1,10 @@
 package lister
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/s3scan/s3scan/lister/internal/cover"
+)
 
 // Divide deals w out into at most n disjoint shares, none of them finished, that together are w.
 // It makes no request, so it parts only what a run has already cut: the Work of a [Position].
@@ -11,8 +15,8 @@ func (w Work) Divide(n int) []Work {
 			units = append(units, u)
 			continue
 		}
-		for _, r := range u.inner().Left() {
-			units = append(units, Unit{Kind: Tree, Prefix: r.Prefix, After: r.After, Until: r.Until})
+		for _, r := range u.Left() {
+			units = append(units, Unit{Kind: cover.Tree, Range: r})
 		}
 	}
 	shares := make([]Work, min(max(1, n), len(units)))
@@ -29,7 +33,7 @@ func (w Work) Divide(n int) []Work {
 // hasExactStretches reports whether each stretch of u holds just the keys between its ends. The
 // orders that servers are known to have differ only where there are subfolders.
 func (w Work) hasExactStretches(u Unit) bool {
-	if u.Kind != Tree || u.ByToken || w.Fallback != "" || len(u.Done) == 0 {
+	if u.Kind != cover.Tree || u.ByToken || w.Fallback != "" || len(u.Done) == 0 {
 		return false
 	}
 	for _, d := range u.Done {

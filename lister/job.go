@@ -49,13 +49,10 @@ func newListing(job Job, method Listing, lastID *uint64) *listing {
 	choice := map[Listing]trust.Choice{Ranges: trust.Believe, Folders: trust.Avoid, Serial: trust.Avoid}[method]
 	l := &listing{Job: plan.Job{Guide: &guide.Guide{}, Folders: job.Folders, Hints: job.Hints}, versions: job.Versions}
 	if job.Guide != nil {
-		l.Guide = guide.New(func(prefix string) guide.Outlook {
-			o := job.Guide.Below(prefix)
-			return guide.Outlook{Verdict: guide.Verdict(o.Verdict), Next: o.Next, Separator: o.Separator}
-		})
+		l.Guide = guide.New(job.Guide.Below)
 	}
 	l.Server = trust.NewServer(job.Bucket, job.Work.known(), choice)
-	l.Cover, l.state = cover.New(job.Work.units(), job.Folders, l.Guide, l.Server, lastID), l.Server.State()
+	l.Cover, l.state = cover.New(job.Work.Units, job.Folders, l.Guide, l.Server, lastID), l.Server.State()
 	return l
 }
 

@@ -102,7 +102,7 @@ func (l *Lister) Conn() *s3conn.Conn { return l.conn }
 func (l *Lister) Run(ctx context.Context, jobs []Job, deliver func(Page) error) error {
 	for _, job := range jobs {
 		for _, u := range job.Work.Units {
-			if err := u.validate(); err != nil {
+			if err := u.Validate(); err != nil {
 				return err
 			}
 		}

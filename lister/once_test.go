@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/s3scan/s3scan/lister/internal/cover"
 	"github.com/s3scan/s3scan/lister/internal/keys"
 	"github.com/s3scan/s3scan/lister/internal/plan"
 )
@@ -114,7 +115,7 @@ func TestAFolderBehindAFileOfItsName(t *testing.T) {
 		all := slices.Insert(slices.Clone(files), twin+1, files[twin]+"/x")
 		for _, pageSize := range []int{1, 2, 7} {
 			hinted := Job{Guide: guide, Work: Under(""), Hints: files}
-			resumed := Job{Guide: guide, Work: Work{Units: []Unit{{Kind: Tree, Done: []Stretch{{Last: files[twin]}}}}, Ascending: true}}
+			resumed := Job{Guide: guide, Work: Work{Units: []Unit{{Kind: cover.Tree, Done: []cover.Stretch{{Last: files[twin]}}}}, Ascending: true}}
 			for want, job := range map[int]Job{0: hinted, twin + 1: resumed} {
 				var pages []Page
 				sim := &simulation{model: newModel(all, walksFiles, pageSize), concurrency: 16}

@@ -1,22 +1,16 @@
 package lister
 
-import (
-	"time"
-	"unsafe"
+import "github.com/s3scan/s3scan/lister/internal/store"
 
-	"github.com/s3scan/s3scan/lister/internal/cover"
-	"github.com/s3scan/s3scan/lister/internal/store"
-)
-
-// An Object is one entry of a listing.
-type Object struct {
-	Key          string    `json:"key"`
-	Size         int64     `json:"size"`
-	Modified     time.Time `json:"modified"`
-	ETag         string    `json:"etag"` // without quotes
-	StorageClass string    `json:"storage_class"`
-	Version      *Version  `json:"version,omitempty"` // nil unless the job wants Versions
-}
+// An Object is one entry of a listing. Its fields are:
+//
+//	Key          string
+//	Size         int64
+//	Modified     time.Time // zero if it cannot be read
+//	ETag         string    // without quotes
+//	StorageClass string
+//	Version      *Version  // nil unless the job wants Versions
+type Object = store.Entry
 
 // A Version says which of a key's versions an object is. Its fields are:
 //
@@ -52,9 +46,3 @@ type Page struct {
 // Release hands the page's memory back, which saves about half of a run's CPU. Objects, its
 // strings and its versions must not be used afterwards. Call it once at the most; a page that is kept needs none.
 func (p Page) Release() { p.memory.Release() }
-
-func pageOf(job int, p cover.Page) Page {
-	// The conversion compiles only while the two types have the same fields.
-	objects := unsafe.Slice((*Object)(unsafe.SliceData(p.Entries)), len(p.Entries))
-	return Page{Job: job, Objects: objects, Unit: p.ID, memory: p.Memory}
-}

@@ -176,7 +176,7 @@ func (r *run) flush(job int) error {
 	pages, skipped := l.Cover.Drain()
 	r.lister.skipped.Add(skipped)
 	for _, p := range pages {
-		if err := r.deliver(pageOf(job, p)); err != nil {
+		if err := r.deliver(Page{Job: job, Objects: p.Entries, Unit: p.ID, memory: p.Memory}); err != nil {
 			return err
 		}
 	}
@@ -187,12 +187,10 @@ func (r *run) flush(job int) error {
 	if len(l.Cover.Failures()) > 0 {
 		return nil
 	}
-	seen := l.Cover.Edges()
-	last := Page{Job: job, Edges: &Edges{
-		First: seen.First, Beyond: (*Object)(seen.Beyond), Disordered: l.Server.Disordered(), Fallback: l.Server.State() == trust.Tokens,
-	}}
+	edges := &Edges{Disordered: l.Server.Disordered(), Fallback: l.Server.State() == trust.Tokens}
+	edges.First, edges.Beyond = l.Cover.Edges()
 	r.listings[job], r.jobs[job] = nil, Job{Work: workOf(l.Server.Known())}
-	return r.deliver(last)
+	return r.deliver(Page{Job: job, Edges: edges})
 }
 
 func (r *run) position() *Position {

@@ -70,7 +70,7 @@ func (sim *simulation) run(job Job, deliver func(Page)) *listing {
 		pages, _ := l.Cover.Drain()
 		for _, p := range pages {
 			sim.firstObject = cmp.Or(sim.firstObject, sim.rounds)
-			page := pageOf(0, p)
+			page := Page{Objects: p.Entries, Unit: p.ID, memory: p.Memory}
 			for i := 0; sim.reuses && i < len(page.Objects); i++ {
 				page.Objects[i].Key = strings.Clone(page.Objects[i].Key)
 			}
@@ -123,7 +123,7 @@ func (sim simulation) split(job Job, n int) (works []Work) {
 		return sim.split(job, n)
 	}
 	for _, p := range survey.Pieces() {
-		u := job.Work.units()[0]
+		u := job.Work.Units[0]
 		u.Range = p.Range
 		works = append(works, workOf(known, u))
 	}

@@ -24,7 +24,7 @@ func (l *Lister) Split(ctx context.Context, job Job, n int) ([]Piece, error) {
 
 // sample makes one survey, with at most width requests in flight.
 func (l *Lister) sample(ctx context.Context, job Job, n, width int) (pieces []Piece, _ error) {
-	units := job.Work.units()
+	units := job.Work.Units
 	if len(units) != 1 || units[0].Kind != cover.Tree || len(units[0].Done) > 0 || job.Folders || n < 2 {
 		return []Piece{{Work: job.Work, Pages: 1}}, nil
 	}
@@ -45,8 +45,7 @@ func (l *Lister) sample(ctx context.Context, job Job, n, width int) (pieces []Pi
 		return nil, r.finish(nil)
 	default:
 		for _, p := range survey.Pieces() {
-			units[0].Range = p.Range
-			pieces = append(pieces, Piece{workOf(known, units[0]), p.Pages})
+			pieces = append(pieces, Piece{workOf(known, Unit{Kind: cover.Tree, Range: p.Range, ByToken: units[0].ByToken}), p.Pages})
 		}
 		return pieces, nil
 	}

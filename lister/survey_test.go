@@ -12,6 +12,8 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/fakes3/shapes"
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/internal/cover"
+	"github.com/s3scan/s3scan/lister/internal/keys"
 )
 
 // surveyed splits all of a bucket, and returns a lister for it too.
@@ -115,11 +117,11 @@ func TestPiecesCarryWhatIsKnownOfTheServer(t *testing.T) {
 }
 
 func TestDivide(t *testing.T) {
-	unit := func(done ...lister.Stretch) []lister.Unit {
-		return []lister.Unit{{Kind: lister.Tree, Prefix: "p/", After: "p/b", Done: done}}
+	unit := func(done ...cover.Stretch) []lister.Unit {
+		return []lister.Unit{{Kind: cover.Tree, Range: keys.Range{Prefix: "p/", After: "p/b"}, Done: done}}
 	}
-	flat := unit(lister.Stretch{Last: "p/c"}, lister.Stretch{First: "p/f", Last: "p/g"}, lister.Stretch{First: "p/m", Last: "p/n"})
-	nested := unit(lister.Stretch{First: "p/f/1", Last: "p/f/2"})
+	flat := unit(cover.Stretch{Last: "p/c"}, cover.Stretch{First: "p/f", Last: "p/g"}, cover.Stretch{First: "p/m", Last: "p/n"})
+	nested := unit(cover.Stretch{First: "p/f/1", Last: "p/f/2"})
 	for _, c := range []struct {
 		work lister.Work
 		want string

@@ -1,5 +1,11 @@
 package lister
 
+import (
+	"github.com/s3scan/s3scan/lister/internal/cover"
+	"github.com/s3scan/s3scan/lister/internal/keys"
+	"github.com/s3scan/s3scan/lister/internal/trust"
+)
+
 // Work is what remains of one job. The zero Work is finished. It holds no server token, so it
 // can be stored (as JSON) and taken up at any later time, by any process.
 type Work struct {
@@ -13,47 +19,29 @@ type Work struct {
 	Fallback string `json:"fallback,omitempty"`
 }
 
+func (w Work) known() trust.Known {
+	return trust.Known{Ascending: w.Ascending, ByteOrder: w.ByteOrder, Fallback: w.Fallback}
+}
+
+func workOf(k trust.Known, units ...Unit) Work {
+	return Work{Units: units, Ascending: k.Ascending, ByteOrder: k.ByteOrder, Fallback: k.Fallback}
+}
+
 // Under returns the work of listing every key that starts with prefix.
-func Under(prefix string) Work { return Work{Units: []Unit{{Kind: Tree, Prefix: prefix}}} }
+func Under(prefix string) Work {
+	return Work{Units: []Unit{{Kind: cover.Tree, Range: keys.Range{Prefix: prefix}}}}
+}
 
 // Named returns the work of looking up one object, which must exist: one HeadObject.
-func Named(key string) Work { return Work{Units: []Unit{{Kind: Key, Prefix: key}}} }
+func Named(key string) Work {
+	return Work{Units: []Unit{{Kind: cover.Key, Range: keys.Range{Prefix: key}}}}
+}
 
 // A Unit is the keys in (After, Until] that start with Prefix, less those in Done. An empty
 // After or Until is no bound. The units of a job are disjoint.
 //
 // A bound need not be a key, nor UTF-8. In JSON, a unit's strings are percent-encoded.
-type Unit struct {
-	Kind   Kind   `json:"kind"`
-	Prefix string `json:"prefix"`
-	After  string `json:"after,omitempty"`
-	Until  string `json:"until,omitempty"`
-
-	// ByToken marks a unit that is listed from its start by token, and never with StartAfter.
-	// It is done or not done.
-	ByToken bool `json:"by_token,omitempty"`
-
-	// Done holds the stretches already delivered, in order. Two stretches become one when the
-	// edge between them has been checked, so each edge here is still unchecked.
-	Done []Stretch `json:"done,omitempty"`
-}
-
-// A Kind says how a unit is asked for.
-type Kind string
-
-// The kinds of unit.
-const (
-	Tree   Kind = "tree"   // everything below the prefix, without a delimiter
-	Folder Kind = "folder" // one level, with a delimiter; each subfolder becomes a unit
-	Key    Kind = "key"    // the one object named by the prefix, which must exist
-)
-
-// A Stretch is a run of keys, from First to Last inclusive, that the server listed one after
-// another. An empty First is the start of the unit.
-type Stretch struct {
-	First string `json:"first"`
-	Last  string `json:"last"`
-}
+type Unit = cover.Unit
 
 // A Position is a point from which a run can go on: the pages delivered before it and its Work
 // together are the whole of the jobs.

@@ -274,20 +274,15 @@ func (g *Gap) offer(way *trust.Ask, tail string) {
 	}
 }
 
-// Edges is what a job saw at the bounds of its only unit: the first key after After, and the first
-// object after Until.
-type Edges struct {
-	First  string
-	Beyond *store.Entry
-}
-
+// edges is what a job saw at the bounds of its only unit.
 type edges struct {
-	Edges
-	of keys.Range
+	of     keys.Range
+	first  string
+	beyond *store.Entry
 }
 
-// Edges returns what has been seen so far.
-func (c *Cover) Edges() Edges { return c.edges.Edges }
+// Edges returns the first key after the job's After, and the first object after its Until, if seen.
+func (c *Cover) Edges() (first string, beyond *store.Entry) { return c.edges.first, c.edges.beyond }
 
 func (e *edges) note(r *Request, page []store.Entry) {
 	if r.Delimiter != "" || len(page) == 0 || r.Prefix != e.of.Prefix {
@@ -298,9 +293,9 @@ func (e *edges) note(r *Request, page []store.Entry) {
 	}
 	last := page[len(page)-1].Key
 	if after := e.of.After; !r.cut && r.Claim() != "" && r.Claim() <= after && last > after {
-		e.First = firstAfter(after).Key
+		e.first = firstAfter(after).Key
 	}
-	if until := e.of.Until; until != "" && e.Beyond == nil && last > until && (!r.cut || page[0].Key <= until) {
-		e.Beyond = new(firstAfter(until))
+	if until := e.of.Until; until != "" && e.beyond == nil && last > until && (!r.cut || page[0].Key <= until) {
+		e.beyond = new(firstAfter(until))
 	}
 }

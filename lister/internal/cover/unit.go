@@ -7,26 +7,36 @@ import (
 	"github.com/s3scan/s3scan/lister/internal/keys"
 )
 
-// A Unit means what it does in package lister, where it is stored.
+// A Unit is the keys of a range, less those in Done. Checkpoints and shard plans hold its JSON.
 type Unit struct {
+	Kind Kind `json:"kind"`
 	keys.Range
-	Kind    Kind
-	ByToken bool
-	Done    []Stretch
-}
 
-// A Stretch is a run of neighbouring keys that is done.
-type Stretch struct{ First, Last string }
+	// ByToken marks a unit that is listed from its start by token, and never with StartAfter.
+	// It is done or not done.
+	ByToken bool `json:"by_token,omitempty"`
+
+	// Done holds the stretches already delivered, in order. Two stretches become one when the
+	// edge between them has been checked, so each edge here is still unchecked.
+	Done []Stretch `json:"done,omitempty"`
+}
 
 // A Kind says how a unit is asked for.
 type Kind string
 
 // The kinds of unit.
 const (
-	Tree   Kind = "tree"
-	Folder Kind = "folder"
-	Key    Kind = "key"
+	Tree   Kind = "tree"   // everything below the prefix, without a delimiter
+	Folder Kind = "folder" // one level, with a delimiter; each subfolder becomes a unit
+	Key    Kind = "key"    // the one object named by the prefix, which must exist
 )
+
+// A Stretch is a run of keys, from First to Last inclusive, that the server listed one after
+// another. An empty First is the start of the unit.
+type Stretch struct {
+	First string `json:"first"`
+	Last  string `json:"last"`
+}
 
 // part returns as much of u as lies in r, which is within its range.
 func (u Unit) part(r keys.Range) Unit {

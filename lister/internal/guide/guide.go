@@ -8,7 +8,7 @@ import (
 	"github.com/s3scan/s3scan/lister/internal/keys"
 )
 
-// An Outlook means what it does in package lister.
+// An Outlook describes the keys that start with a prefix. Package lister has its contract.
 type Outlook struct {
 	Verdict   Verdict
 	Next      []string

@@ -56,7 +56,11 @@ func StartAfter(prefix, bound string) string {
 }
 
 // A Range is the keys in (After, Until] that start with Prefix. An empty After or Until is no bound.
-type Range struct{ Prefix, After, Until string }
+type Range struct {
+	Prefix string `json:"prefix"`
+	After  string `json:"after,omitempty"`
+	Until  string `json:"until,omitempty"`
+}
 
 // Holds reports whether key, which starts with the prefix, is within the bounds.
 func (r Range) Holds(key string) bool { return key > r.After && (r.Until == "" || key <= r.Until) }

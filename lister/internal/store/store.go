@@ -59,14 +59,14 @@ func (q *Query) Reach(key string) string {
 	return key
 }
 
-// An Entry is an object, or a folder, which has only a Key.
+// An Entry is an object, or a folder, which has only a Key. The receipts of shards hold its JSON.
 type Entry struct {
-	Key          string
-	Size         int64
-	Modified     time.Time // zero if it cannot be read
-	ETag         string
-	StorageClass string
-	Version      *Version
+	Key          string    `json:"key"`
+	Size         int64     `json:"size"`
+	Modified     time.Time `json:"modified"` // zero if it cannot be read
+	ETag         string    `json:"etag"`
+	StorageClass string    `json:"storage_class"`
+	Version      *Version  `json:"version,omitempty"`
 }
 
 // A Reply is one page. Its entries and their strings last until Memory is released.

@@ -1,4 +1,4 @@
-package lister
+package cover
 
 import (
 	"encoding/json"
@@ -30,10 +30,11 @@ func (u *Unit) UnmarshalJSON(data []byte) error {
 		*s, bad = url.PathUnescape(*s)
 		err = errors.Join(err, bad)
 	}
-	return errors.Join(err, u.validate())
+	return errors.Join(err, u.Validate())
 }
 
-func (u *Unit) validate() error {
+// Validate refuses a unit of an unknown kind.
+func (u *Unit) Validate() error {
 	if u.Kind != Tree && u.Kind != Folder && u.Kind != Key {
 		return fmt.Errorf("the unit at %q is of the unknown kind %q", u.Prefix, u.Kind)
 	}
