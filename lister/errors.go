@@ -1,26 +1,27 @@
 package lister
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/s3scan/s3scan/lister/internal/cover"
 	"github.com/s3scan/s3scan/lister/internal/keys"
+	"github.com/s3scan/s3scan/lister/internal/store"
+	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
 // The causes of an incomplete listing that a caller can act on. Test for them with errors.Is.
-// Each kind of failure in package s3conn matches the one here that has its words.
 var (
-	ErrDenied       = errors.New("access denied")
-	ErrCredentials  = errors.New("no usable credentials")
-	ErrNoSuchBucket = errors.New("no such bucket")
-	ErrNoSuchKey    = errors.New("no such object")
-	ErrUnreachable  = errors.New("the server cannot be reached")
-	ErrThrottled    = errors.New("the server keeps throttling")
-	ErrBadReply     = errors.New("the reply is not a usable listing")
-	ErrDisorder     = errors.New("the server lists keys in an order of its own")
-	ErrNoVersions   = errors.New("the server cannot list versions")
-	ErrRequestLimit = errors.New("the request limit is used up")
+	ErrDenied       error = s3conn.Denied
+	ErrCredentials  error = s3conn.Credentials
+	ErrNoSuchBucket error = s3conn.NoSuchBucket
+	ErrNoSuchKey    error = s3conn.NoSuchKey
+	ErrUnreachable  error = s3conn.Unreachable
+	ErrThrottled    error = s3conn.Throttled
+	ErrBadReply     error = store.ErrBadReply
+	ErrDisorder     error = cover.ErrDisorder
+	ErrNoVersions   error = store.ErrNoVersions
+	ErrRequestLimit error = s3conn.RequestLimit
 )
 
 // An IncompleteError says that a run did not cover all of its work.

@@ -70,26 +70,24 @@ func New(client *s3.Client, opts Options) (*Lister, error) {
 	if client == nil {
 		return nil, errors.New("there is no S3 client to list with")
 	}
+	return newLister(opts, func(limits s3conn.Options) *s3conn.Conn { return s3conn.New(client, limits) })
+}
+
+func newLister(opts Options, connect func(s3conn.Options) *s3conn.Conn) (*Lister, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
 	opts = opts.withDefaults()
-	return newLister(s3conn.New(client, opts.limits()), opts), nil
-}
-
-func newLister(conn *s3conn.Conn, opts Options) *Lister {
-	return &Lister{conn: conn, opts: opts, store: store.S3{Conn: conn, RequestPayer: opts.RequestPayer, URLEncodedKeys: opts.URLEncodedKeys}}
+	conn := connect(s3conn.Options{
+		Concurrency: opts.Concurrency, MaxRPS: opts.MaxRPS, MaxRequests: opts.MaxRequests,
+		RequestTimeout: opts.RequestTimeout, RetryFor: opts.RetryFor, Logger: opts.Logger,
+	})
+	return &Lister{conn: conn, opts: opts, store: store.S3{Conn: conn, RequestPayer: opts.RequestPayer, URLEncodedKeys: opts.URLEncodedKeys}}, nil
 }
 
 // With returns a Lister whose limits, counts and warnings start afresh. It shares l's connections,
 // and what l has learnt of the regions and of the concurrency that the server bears.
-func (l *Lister) With(opts Options) (*Lister, error) {
-	if err := opts.Validate(); err != nil {
-		return nil, err
-	}
-	opts = opts.withDefaults()
-	return newLister(l.conn.With(opts.limits()), opts), nil
-}
+func (l *Lister) With(opts Options) (*Lister, error) { return newLister(opts, l.conn.With) }
 
 // Conn returns the Lister's way to S3. Other requests made through it count against its limits.
 func (l *Lister) Conn() *s3conn.Conn { return l.conn }

@@ -12,9 +12,9 @@ import (
 
 // What the zero Options stand for.
 const (
-	DefaultConcurrency    = 256
-	DefaultRequestTimeout = 15 * time.Second
-	DefaultRetryFor       = 2 * time.Minute
+	DefaultConcurrency    = s3conn.DefaultConcurrency
+	DefaultRequestTimeout = s3conn.DefaultRequestTimeout
+	DefaultRetryFor       = s3conn.DefaultRetryFor
 )
 
 // maxConcurrency is past what one process has sockets and memory for.
@@ -92,18 +92,9 @@ func (o Options) Validate() error {
 	return errors.Join(errs...)
 }
 
-func (o Options) limits() s3conn.Options {
-	return s3conn.Options{
-		Concurrency: o.Concurrency, MaxRPS: o.MaxRPS, MaxRequests: o.MaxRequests,
-		RequestTimeout: o.RequestTimeout, RetryFor: o.RetryFor, Logger: o.Logger,
-	}
-}
-
+// withDefaults settles the concurrency, which the loop needs too. Package s3conn settles the times.
 func (o Options) withDefaults() Options {
 	o.Concurrency = cmp.Or(o.Concurrency, DefaultConcurrency)
-	o.RequestTimeout = cmp.Or(o.RequestTimeout, DefaultRequestTimeout)
-	o.RetryFor = cmp.Or(o.RetryFor, DefaultRetryFor)
-	o.Listing = cmp.Or(o.Listing, Auto)
 	if o.Listing == Serial {
 		o.Concurrency = 1
 	}

@@ -19,9 +19,9 @@ import (
 
 // What the zero Options stand for.
 const (
-	defaultConcurrency    = 256
-	defaultRequestTimeout = 15 * time.Second
-	defaultRetryFor       = 2 * time.Minute
+	DefaultConcurrency    = 256
+	DefaultRequestTimeout = 15 * time.Second
+	DefaultRetryFor       = 2 * time.Minute
 )
 
 // Options are the limits of a Conn. They mean what they do in package lister, with the same defaults.
@@ -69,9 +69,9 @@ func (c *Conn) With(opts Options) *Conn {
 }
 
 func newConn(l *link, opts Options) *Conn {
-	opts.Concurrency = cmp.Or(opts.Concurrency, defaultConcurrency)
-	opts.RequestTimeout = cmp.Or(opts.RequestTimeout, defaultRequestTimeout)
-	opts.RetryFor = cmp.Or(opts.RetryFor, defaultRetryFor)
+	opts.Concurrency = cmp.Or(opts.Concurrency, DefaultConcurrency)
+	opts.RequestTimeout = cmp.Or(opts.RequestTimeout, DefaultRequestTimeout)
+	opts.RetryFor = cmp.Or(opts.RetryFor, DefaultRetryFor)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
 	return &Conn{opts: opts, link: l, gate: newGate(opts.Concurrency), budget: newBudget(opts)}
 }

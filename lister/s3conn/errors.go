@@ -20,10 +20,6 @@ const (
 
 func (k Kind) Error() string { return string(k) }
 
-// Is matches an error of the same words. Package lister's Err variables are such errors, so a
-// caller can test for them whichever package made the request.
-func (k Kind) Is(target error) bool { return target.Error() == string(k) }
-
 // An Error is a failed try. It wraps its Kind, and the SDK's error.
 type Error struct {
 	// Kind is empty if none fits.

@@ -26,11 +26,10 @@ import (
 	"github.com/s3scan/s3scan/lister/internal/keys"
 	"github.com/s3scan/s3scan/lister/internal/store"
 	"github.com/s3scan/s3scan/lister/internal/trust"
-	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
 // ErrDisorder fails a task of which it can no longer be told what has been delivered.
-const ErrDisorder s3conn.Kind = "the server lists keys in an order of its own"
+var ErrDisorder = errors.New("the server lists keys in an order of its own")
 
 // A Cover is the account of one job.
 type Cover struct {

@@ -62,9 +62,6 @@ type Range struct {
 	Until  string `json:"until,omitempty"`
 }
 
-// Holds reports whether key, which starts with the prefix, is within the bounds.
-func (r Range) Holds(key string) bool { return key > r.After && (r.Until == "" || key <= r.Until) }
-
 // Touches reports whether a key that starts with prefix can be within the bounds.
 func (r Range) Touches(prefix string) bool {
 	return (r.After == "" || r.After < End(prefix)) && (r.Until == "" || prefix <= r.Until)

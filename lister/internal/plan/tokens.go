@@ -274,12 +274,7 @@ type group struct {
 // chains, which is over spare if even the first division takes more.
 func (s splitter) split(branches []cover.Branch, spare float64, most int) (prefixes []string, chains float64) {
 	groups := s.divide(branches)
-	chains = s.cost(groups)
-	for done := []group(nil); ; {
-		if len(groups) == 0 {
-			groups = done
-			break
-		}
+	for chains = s.cost(groups); len(groups) > 0; {
 		i := 0
 		for j, g := range groups {
 			if g.pages > groups[i].pages {
@@ -292,11 +287,8 @@ func (s splitter) split(branches []cover.Branch, spare float64, most int) (prefi
 		if more := s.cost(finer) - s.cost([]group{g}); len(g.branches) > 1 && (s.whole || more <= 0 || chains+more <= spare && g.pages >= leastShare && int(chains) < most) {
 			groups, chains = append(groups, finer...), chains+more
 		} else {
-			done = append(done, g)
+			prefixes = append(prefixes, g.prefix)
 		}
-	}
-	for _, g := range groups {
-		prefixes = append(prefixes, g.prefix)
 	}
 	slices.Sort(prefixes)
 	return prefixes, chains

@@ -102,7 +102,7 @@ func (s *scanner) document() error {
 		return err
 	}
 	if name := string(root.Local()); name == objectsReply.root && s.kind != objectsReply {
-		return noVersions("it answers ListObjectVersions with a list of objects")
+		return noVersionsError("it answers ListObjectVersions with a list of objects")
 	} else if name != s.kind.root || root.End {
 		return badReply("it begins %.200q", s.Buf)
 	}
@@ -273,7 +273,7 @@ func (s *scanner) listing(encoded bool) (Listing, error) {
 // addVersions completes a page of versions.
 func (s *scanner) addVersions(l *Listing, encoded bool) error {
 	if s.truncated && !s.toldMarker && !s.encoded { // a proxy may have replaced its name
-		return noVersions("it answers as SeaweedFS does, which loses some from one page to the next")
+		return noVersionsError("it answers as SeaweedFS does, which loses some from one page to the next")
 	}
 	l.Versions, l.NextID = s.memory.versions, s.nextID
 	for i := range l.Versions {

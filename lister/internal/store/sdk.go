@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -59,9 +60,6 @@ func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, 
 	if s.RequestPayer {
 		payer = types.RequestPayerRequester
 	}
-	if q.Versions {
-		return s.tryVersions(ctx, q, payer, option)
-	}
 	if q.Head {
 		out, err := s.Conn.Client().HeadObject(ctx, &s3.HeadObjectInput{Bucket: &q.Bucket, Key: &q.Prefix, RequestPayer: payer}, option)
 		if err != nil {
@@ -70,17 +68,31 @@ func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, 
 		return headReply(q.Prefix, out)
 	}
 
-	in := &s3.ListObjectsV2Input{
-		Bucket: &q.Bucket, Prefix: optional(q.Prefix), StartAfter: optional(q.StartAfter),
-		ContinuationToken: optional(q.Token), MaxKeys: optional(int32(q.MaxKeys)), Delimiter: optional(q.Delimiter),
-		EncodingType: types.EncodingTypeUrl, RequestPayer: payer,
+	d := &decoder{encoded: s.URLEncodedKeys, kind: objectsReply}
+	check := Listing.Check
+	var err error
+	if q.Versions {
+		d.kind, check = versionsReply, Listing.CheckVersions
+		from := markersOf(q)
+		_, err = s.Conn.Client().ListObjectVersions(ctx, &s3.ListObjectVersionsInput{
+			Bucket: &q.Bucket, Prefix: optional(q.Prefix), KeyMarker: optional(from.key), VersionIdMarker: optional(from.id),
+			MaxKeys: optional(int32(q.MaxKeys)), Delimiter: optional(q.Delimiter), EncodingType: types.EncodingTypeUrl, RequestPayer: payer,
+		}, option, d.option)
+		if why := d.traits.NoVersions; why != "" {
+			err = noVersionsError(why)
+		}
+	} else {
+		_, err = s.Conn.Client().ListObjectsV2(ctx, &s3.ListObjectsV2Input{
+			Bucket: &q.Bucket, Prefix: optional(q.Prefix), StartAfter: optional(q.StartAfter), ContinuationToken: optional(q.Token),
+			MaxKeys: optional(int32(q.MaxKeys)), Delimiter: optional(q.Delimiter), EncodingType: types.EncodingTypeUrl, RequestPayer: payer,
+		}, option, d.option)
 	}
-	d := &decoder{encoded: s.URLEncodedKeys}
-	_, err := s.Conn.Client().ListObjectsV2(ctx, in, option, func(o *s3.Options) { o.APIOptions = append(o.APIOptions, d.install) })
-	if err != nil {
+	if why, ok := errors.AsType[noVersionsError](err); ok {
+		return Reply{}, why // bare, so that it is not tried again
+	} else if err != nil {
 		return Reply{}, err
 	}
-	rep, err := d.listing.Check(q)
+	rep, err := check(d.listing, q)
 	rep.Traits = d.traits
 	return rep, err
 }
@@ -99,23 +111,23 @@ func headReply(key string, out *s3.HeadObjectOutput) (Reply, error) {
 	}
 	o := Entry{
 		Key: key, Size: max(0, aws.ToInt64(out.ContentLength)), Modified: aws.ToTime(out.LastModified).UTC(),
-		ETag: strings.Trim(aws.ToString(out.ETag), `"`), StorageClass: string(out.StorageClass),
-	}
-	if o.StorageClass == "" {
-		o.StorageClass = standardClass
+		ETag: strings.Trim(aws.ToString(out.ETag), `"`), StorageClass: cmp.Or(string(out.StorageClass), standardClass),
 	}
 	return Reply{Entries: []Entry{o}}, nil
 }
 
 // A decoder takes the place of the SDK's deserializer in one call, and leaves errors to it.
 type decoder struct {
-	stock             middleware.DeserializeMiddleware
-	encoded, versions bool
-	listing           Listing
-	traits            Traits
+	stock   middleware.DeserializeMiddleware
+	kind    *replyKind
+	encoded bool
+	listing Listing
+	traits  Traits
 }
 
 func (*decoder) ID() string { return "OperationDeserializer" }
+
+func (d *decoder) option(o *s3.Options) { o.APIOptions = append(o.APIOptions, d.install) }
 
 func (d *decoder) install(stack *middleware.Stack) (err error) {
 	// This step would copy each body to look for an Error document, which the scanner refuses.
@@ -133,8 +145,8 @@ func (d *decoder) HandleDeserialize(ctx context.Context, in middleware.Deseriali
 		return out, meta, errors.New("the SDK gave no HTTP response")
 	}
 	defer resp.Body.Close()
-	if d.versions && resp.StatusCode == http.StatusNotImplemented {
-		return out, meta, noVersions("it answers ListObjectVersions with HTTP 501")
+	if d.kind == versionsReply && resp.StatusCode == http.StatusNotImplemented {
+		return out, meta, noVersionsError("it answers ListObjectVersions with HTTP 501")
 	}
 	if resp.StatusCode/100 != 2 {
 		return d.stock.HandleDeserialize(ctx, in, middleware.DeserializeHandlerFunc(
@@ -148,12 +160,10 @@ func (d *decoder) HandleDeserialize(ctx context.Context, in middleware.Deseriali
 	if req, ok := in.Request.(*smithyhttp.Request); ok {
 		d.traits = serverTraits(req.URL.Hostname(), resp.Header.Get("Server"))
 	}
-	if d.versions {
-		out.Result = &s3.ListObjectVersionsOutput{}
-		d.listing, err = versionsReply.scan(resp.Body, d.encoded)
-		return out, meta, err
-	}
 	out.Result = &s3.ListObjectsV2Output{}
-	d.listing, err = objectsReply.scan(resp.Body, d.encoded)
+	if d.kind == versionsReply {
+		out.Result = &s3.ListObjectVersionsOutput{}
+	}
+	d.listing, err = d.kind.scan(resp.Body, d.encoded)
 	return out, meta, err
 }

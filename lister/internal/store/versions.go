@@ -2,28 +2,21 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-
-	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
-const errNoVersions s3conn.Kind = "the server cannot list versions"
+// ErrNoVersions is the failure of a server that has no versions, or loses some in listing them.
+var ErrNoVersions = errors.New("the server cannot list versions")
 
-// A noVersionsError is the failure of a server that has no versions, or loses some in listing them.
+// A noVersionsError is ErrNoVersions, and why.
 type noVersionsError string
 
-func noVersions(why string) error { return noVersionsError(why) }
-
-func (why noVersionsError) Error() string { return string(errNoVersions) + ": " + string(why) }
-func (noVersionsError) Unwrap() error     { return errNoVersions }
+func (why noVersionsError) Error() string { return ErrNoVersions.Error() + ": " + string(why) }
+func (noVersionsError) Unwrap() error     { return ErrNoVersions }
 
 // A Version is what an entry of a listing of versions has besides. See package lister.
 type Version struct {
@@ -117,27 +110,6 @@ func markersOf(q Query) (m markers) {
 	return m
 }
 
-// tryVersions is try for ListObjectVersions.
-func (s S3) tryVersions(ctx context.Context, q Query, payer types.RequestPayer, option func(*s3.Options)) (Reply, error) {
-	from := markersOf(q)
-	in := &s3.ListObjectVersionsInput{
-		Bucket: &q.Bucket, Prefix: optional(q.Prefix), KeyMarker: optional(from.key), VersionIdMarker: optional(from.id),
-		MaxKeys: optional(int32(q.MaxKeys)), Delimiter: optional(q.Delimiter), EncodingType: types.EncodingTypeUrl, RequestPayer: payer,
-	}
-	d := &decoder{encoded: s.URLEncodedKeys, versions: true}
-	_, err := s.Conn.Client().ListObjectVersions(ctx, in, option, func(o *s3.Options) { o.APIOptions = append(o.APIOptions, d.install) })
-	if why := d.traits.NoVersions; why != "" {
-		return Reply{}, noVersions(why)
-	} else if why, ok := errors.AsType[noVersionsError](err); ok {
-		return Reply{}, why // bare, so that it is not tried again
-	} else if err != nil {
-		return Reply{}, err
-	}
-	rep, err := d.listing.CheckVersions(q)
-	rep.Traits = d.traits
-	return rep, err
-}
-
 // CheckVersions is Check for a page of versions. The reply has one entry for each key that begins
 // in it.
 func (l Listing) CheckVersions(q Query) (Reply, error) {
@@ -150,7 +122,7 @@ func (l Listing) CheckVersions(q Query) (Reply, error) {
 	n := 0
 	for ; n < len(rows) && rows[n].Key == from.lastKey; n++ {
 		if rows[n].Version.ID == from.lastID {
-			return Reply{}, noVersions("it repeats the last version of a page on the next")
+			return Reply{}, noVersionsError("it repeats the last version of a page on the next")
 		}
 	}
 	rest, rows := rows[:n], rows[n:]
@@ -171,12 +143,12 @@ func (l Listing) CheckVersions(q Query) (Reply, error) {
 	for i := range histories {
 		for n = 1; n < len(rows) && rows[n].Key == rows[0].Key; n++ {
 			if rows[n].Version.Latest && !rows[0].Version.Latest {
-				return Reply{}, noVersions(fmt.Sprintf("it does not give those of %q newest first", rows[0].Key))
+				return Reply{}, noVersionsError(fmt.Sprintf("it does not give those of %q newest first", rows[0].Key))
 			}
 			rows[n].Version.follow(&rows[n-1])
 		}
 		if rows[0].Key < before {
-			return Reply{}, noVersions(fmt.Sprintf("it gives %q after %q", rows[0].Key, before))
+			return Reply{}, noVersionsError(fmt.Sprintf("it gives %q after %q", rows[0].Key, before))
 		}
 		before = rows[0].Key
 		histories[i], rows[0].Version.history = History{Rows: rows[:n:n]}, &histories[i]
