@@ -1,9 +1,8 @@
 package match
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -190,10 +189,7 @@ func (p *program) trie(words []string, depth int, next int32) int32 {
 // 120 to 159.
 func (p *program) numbers(r numbers, next int32) int32 {
 	p.beginChoice()
-	spell := func(n uint64) string {
-		digits := strconv.FormatUint(n, 10)
-		return strings.Repeat("0", max(0, r.width-len(digits))) + digits
-	}
+	spell := func(n uint64) string { return fmt.Sprintf("%0*d", r.width, n) }
 	var ways []int32
 	for lo, hi := uint64(r.lo), uint64(r.hi); lo <= hi; {
 		unit := uint64(1)

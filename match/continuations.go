@@ -41,7 +41,6 @@ func (p *program) spell(threads []int32) []string {
 	if sp.spelled > maxSpelled {
 		return nil
 	}
-	slices.Sort(sp.words)
 	words := prefixFree(sp.words)
 	// Too many are cut to the longest length at which they are few enough.
 	for len(words) > maxContinuations {
@@ -49,7 +48,6 @@ func (p *program) spell(threads []int32) []string {
 		for i, w := range words {
 			words[i] = wholeRunes(w, longest-1)
 		}
-		slices.Sort(words)
 		words = prefixFree(words)
 	}
 	if len(words) == 0 || words[0] == "" {
@@ -58,8 +56,9 @@ func (p *program) spell(threads []int32) []string {
 	return slices.Clip(words)
 }
 
-// prefixFree drops each of the sorted words that starts with another.
+// prefixFree sorts the words, and drops each that starts with another.
 func prefixFree(words []string) []string {
+	slices.Sort(words)
 	kept := words[:0]
 	for _, w := range words {
 		if len(kept) == 0 || !strings.HasPrefix(w, kept[len(kept)-1]) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
 )
 
 // A Resource is an s3:// address cut into what is listed and what is matched.
@@ -68,7 +67,7 @@ func SplitList(list string) []string {
 	var resources []string
 	for list != "" {
 		n := resourceLength(list)
-		if r := strings.TrimFunc(list[:n], unicode.IsSpace); r != "" {
+		if r := strings.TrimSpace(list[:n]); r != "" {
 			resources = append(resources, r)
 		}
 		list = list[min(n+1, len(list)):]

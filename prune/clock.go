@@ -36,6 +36,9 @@ func (c *clock) rows(folder timeline.Span) timeline.Span { return folder.Widen(c
 // date returns the finest date that the path keys spell. If log is not nil it is told of values
 // that are not understood, and, if there are no deeper folders to come, of missing keys.
 func (c *clock) date(parts []Partition, log *warnings, complete bool) (d timeline.Date) {
+	if c.found != nil {
+		return c.find(parts, log, complete)
+	}
 	var found [timeline.Hour + 1]*Partition
 	var deepest timeline.Unit
 	for u := c.finest; u >= timeline.Year; u-- {

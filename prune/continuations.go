@@ -215,21 +215,18 @@ func (s *speller) count(l level, digits string) (ways []string, whole bool) {
 
 // gatherYears lets "203" stand for ten open years and "21" for a hundred, which is how a window
 // with no end reaches every later folder in a few dozen prefixes.
-func gatherYears(ways []string, open []bool) (gathered []string) {
+func gatherYears(ways []string, open []bool) []string {
 	allOpen := func(year, count int) bool {
 		from := year/count*count - timeline.FirstYear
 		return !slices.Contains(open[from:min(from+count, len(open))], false)
 	}
-	for _, way := range ways {
+	for i, way := range ways {
 		year, _ := timeline.Digits(way[:4])
 		if allOpen(year, 100) {
-			way = way[:2]
+			ways[i] = way[:2]
 		} else if allOpen(year, 10) {
-			way = way[:3]
-		}
-		if len(gathered) == 0 || gathered[len(gathered)-1] != way {
-			gathered = append(gathered, way)
+			ways[i] = way[:3]
 		}
 	}
-	return gathered
+	return slices.Compact(ways)
 }

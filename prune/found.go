@@ -10,18 +10,15 @@ import (
 	"github.com/s3scan/s3scan/prune/internal/timeline"
 )
 
-// A finding is what a window with no spec has found to go by.
-type finding struct {
-	seen flag
-	keys atomic.Pointer[[]string] // the longest run of path keys that gave a time
-}
+// A finding is what a window with no spec has found to go by: the longest run of path keys that gave a time.
+type finding = atomic.Pointer[[]string]
 
 // findsTime reports whether the window goes by whatever path keys hold a date.
 func (p *Plan) findsTime() bool { return len(p.clocks) > 0 && p.clocks[0].found != nil }
 
 // AwaitsTime reports whether Since or Until came with no spec or layout, and no folder with a time
 // has been judged yet. If none ever is, the window means nothing, and the scan should be refused.
-func (p *Plan) AwaitsTime() bool { return p.findsTime() && !p.clocks[0].found.seen.Load() }
+func (p *Plan) AwaitsTime() bool { return p.findsTime() && p.clocks[0].found.Load() == nil }
 
 // TimeKeys returns the path keys that Since and Until go by, if they came with no spec or layout,
 // as far as has been seen.
@@ -29,7 +26,7 @@ func (p *Plan) TimeKeys() []string {
 	if !p.findsTime() || p.AwaitsTime() {
 		return nil
 	}
-	return slices.Clone(*p.clocks[0].found.keys.Load())
+	return slices.Clone(*p.clocks[0].found.Load())
 }
 
 // find is [clock.date] with no spec. The outermost key that is named year, or holds a date, starts
@@ -59,10 +56,8 @@ func (c *clock) find(parts []Partition, log *warnings, complete bool) (d timelin
 			keys = append(keys, parts[i].Name)
 		}
 	}
-	if known := c.found.keys.Load(); start >= 0 && (known == nil || len(*known) < len(keys)) {
-		names := slices.Clone(keys)
-		c.found.keys.Store(&names)
-		c.found.seen.set()
+	if known := c.found.Load(); start >= 0 && (known == nil || len(*known) < len(keys)) {
+		c.found.Store(new(slices.Clone(keys)))
 	}
 	return d
 }

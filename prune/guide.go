@@ -120,7 +120,7 @@ func (j *Judge) settled(n *node, l *level, beyond bool) bool {
 			return !l.route.timed && !l.route.timeFrom(l.read)
 		case w.spelled(c):
 			return l.astray
-		case c.found == nil && c.date(parts, nil, false).Unit == c.finest, c.found != nil && c.find(parts, nil, false).Unit == c.finest:
+		case c.date(parts, nil, false).Unit == c.finest:
 			return true
 		}
 	}

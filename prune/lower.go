@@ -126,11 +126,8 @@ func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint) *node {
 }
 
 func (b *builder) note(text string) {
-	if b.noted == nil {
-		b.noted = map[string]bool{}
-	}
-	if !b.noted[text] && len(b.notes) < maxWarnings {
-		b.noted[text], b.notes = true, append(b.notes, text)
+	if len(b.notes) < maxWarnings && !slices.Contains(b.notes, text) {
+		b.notes = append(b.notes, text)
 	}
 }
 

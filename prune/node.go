@@ -144,7 +144,7 @@ func (n *node) tests(f func(*node)) {
 func (n *node) String() string {
 	const shown = 8
 	switch {
-	case n.kind == constant && n == always:
+	case n == always:
 		return "TRUE"
 	case n.kind == constant:
 		return "FALSE"

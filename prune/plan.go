@@ -57,7 +57,6 @@ type builder struct {
 	errs       []error
 	none       bool // detection is off
 	specBroken bool // so its bindings are missing for a reason that is already reported
-	noted      map[string]bool
 }
 
 // maxProblems keeps the message short when a generated filter repeats one mistake.

@@ -228,11 +228,8 @@ func (w *walk) spelled(c *clock) bool { return c.spelled && (w.strict || w.layou
 // span returns the time that l's folders stand for in a column, without lag or lead. Log and
 // complete are those of [clock.date].
 func (w *walk) span(c *clock, l *level, log *warnings, complete bool) timeline.Span {
-	switch {
-	case w.spelled(c):
+	if w.spelled(c) {
 		return l.when.Span(w.zone)
-	case c.found != nil:
-		return c.find(w.parts[:l.parts], log, complete).Span(w.zone)
 	}
 	return c.date(w.parts[:l.parts], log, complete).Span(w.zone)
 }

@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -39,9 +40,7 @@ func (w *warnings) has(id string) bool {
 
 // add records the first warning of each id. An empty id stands for the text.
 func (w *warnings) add(id, text string) {
-	if id == "" {
-		id = text
-	}
+	id = cmp.Or(id, text)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ids[id] || len(w.texts) >= maxWarnings {

@@ -1,7 +1,7 @@
 package filter
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,7 +31,7 @@ func ParseDSL(source string, now time.Time, formats map[string]string) (e *Expr,
 		return nil, nil, fmt.Errorf("is %d bytes long, and the limit is %d", len(source), MaxBytes)
 	}
 	source = strings.TrimPrefix(source, "\uFEFF")
-	dec := json.NewDecoder(bytes.NewReader([]byte(source)))
+	dec := json.NewDecoder(strings.NewReader(source))
 	dec.UseNumber()
 	v, err := readJSON(dec, 0)
 	if err == nil {
@@ -248,13 +248,7 @@ func (d *dsl) compare(column string, op Op, v any, format string, zone *time.Loc
 	default:
 		return d.invalid("the value for %.40q must be a string, a number or a boolean", column)
 	}
-	dates := dateReader{now: d.now, zone: zone, formats: format}
-	if zone == nil {
-		dates.zone = time.UTC
-	}
-	if format == "" {
-		dates.formats = d.formats[column] + "||date_optional_time"
-	}
+	dates := dateReader{now: d.now, zone: cmp.Or(zone, time.UTC), formats: cmp.Or(format, d.formats[column]+"||date_optional_time")}
 	first, last, ok := dates.read(l.Text)
 	switch {
 	case !ok && format != "":

@@ -2,6 +2,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -124,9 +125,7 @@ func parseEntry(item string) (Entry, error) {
 			return e, fmt.Errorf("unknown unit %.40q: use epoch_second or epoch_millis", argument)
 		}
 	}
-	if e.Key == "" {
-		e.Key = defaultKey
-	}
+	e.Key = cmp.Or(e.Key, defaultKey)
 	return e, nil
 }
 

@@ -84,22 +84,9 @@ func (d Date) Span(zone *time.Location) Span {
 	if d.Unit == 0 {
 		return Always
 	}
-	start := d.Start()
-	var end time.Time
-	switch d.Unit {
-	case Year:
-		end = start.AddDate(1, 0, 0)
-	case Month:
-		end = start.AddDate(0, 1, 0)
-	case Day:
-		end = start.Add(24 * time.Hour)
-	case Hour:
-		end = start.Add(time.Hour)
-	case Minute:
-		end = start.Add(time.Minute)
-	default:
-		end = start.Add(time.Second)
-	}
+	following := d
+	following.Fields[d.Unit]++ // which Start carries into the coarser units
+	start, end := d.Start(), following.Start()
 	if zone == time.UTC {
 		return Span{start.UnixNano(), end.UnixNano()}
 	}

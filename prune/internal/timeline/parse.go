@@ -31,9 +31,7 @@ func ParseTime(s string, zone *time.Location) (first, last time.Time, ok bool) {
 	}
 	fill := func(defaults ...string) (time.Time, error) {
 		for i, given := range m[2:6] {
-			if given != "" {
-				defaults[i] = given
-			}
+			defaults[i] = cmp.Or(given, defaults[i])
 		}
 		text := m[1] + "T" + strings.Join(defaults[:3], ":") + defaults[3]
 		return time.ParseInLocation("2006-01-02T15:04:05", text, zone)

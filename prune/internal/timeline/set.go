@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 )
@@ -116,14 +117,7 @@ func (set Set) Widen(back, forward time.Duration) Set {
 
 // Holds reports whether the set has some of the instants of s, and whether it has all.
 func (set Set) Holds(s Span) (some, all bool) {
-	lo, hi := 0, len(set)
-	for lo < hi {
-		if mid := (lo + hi) / 2; set[mid].To <= s.From {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
-	}
+	lo := sort.Search(len(set), func(i int) bool { return set[i].To > s.From })
 	if lo == len(set) || set[lo].From >= s.To {
 		return false, false
 	}
