@@ -10,7 +10,7 @@ import (
 // anywhere. Its size is linear in the globs: no product or range is multiplied out.
 type program struct {
 	nodes    []node
-	starts   []int32
+	entry    int32
 	patterns int
 
 	// While compiling: the choice that new nodes belong to, and the last one given out.
@@ -50,12 +50,12 @@ const smallClass = 64
 
 func compile(patterns []*Pattern) *program {
 	p := &program{patterns: len(patterns)}
+	var starts []int32
 	for i, pattern := range patterns {
-		p.starts = append(p.starts, p.segments(pattern.segments, int32(i)))
+		starts = append(starts, p.segments(pattern.segments, int32(i)))
 	}
-	if len(patterns) > 1 {
-		p.mergeStarts()
-	}
+	m := merger{program: p, effort: mergeEffort * len(p.nodes), merged: map[string]int32{}}
+	p.entry = m.merge(starts)
 	return p
 }
 

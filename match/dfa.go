@@ -76,9 +76,7 @@ func newDFA(p *program) *dfa {
 func (d *dfa) forget() {
 	d.states, d.spent = map[string]*state{}, 0
 	d.beginSet()
-	for _, n := range d.starts {
-		d.reach(n)
-	}
+	d.reach(d.entry)
 	d.start = d.intern()
 }
 

@@ -1,11 +1,13 @@
 package match
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A Matcher matches paths against a list of patterns, all in one pass. It learns as it goes,
 // within about two megabytes or 8 KB a pattern, so each goroutine needs its own.
-// It is fastest when the paths of
-// a folder come together, as they do in a listing.
+// It is fastest when the paths of a folder come together, as they do in a listing.
 type Matcher struct {
 	dfa *dfa
 
@@ -59,14 +61,10 @@ func (m *Matcher) Below(prefix string) (verdict Verdict, next []string) {
 		return Open, nil
 	case s.match < 0:
 		return Mixed, m.dfa.continuations(s)
-	default:
-		for _, i := range s.threads {
-			if m.dfa.nodes[i].op != opAccept {
-				return Mixed, nil
-			}
-		}
-		return Exact, nil
+	case slices.ContainsFunc(s.threads, func(i int32) bool { return m.dfa.nodes[i].op != opAccept }):
+		return Mixed, nil
 	}
+	return Exact, nil
 }
 
 // after returns the state that path leads to, going on from the deepest folder that it shares

@@ -18,12 +18,6 @@ type merger struct {
 	merged map[string]int32 // by the nodes that it stands for
 }
 
-func (p *program) mergeStarts() {
-	m := merger{program: p, effort: mergeEffort * len(p.nodes), merged: map[string]int32{}}
-	p.choice = plain
-	p.starts = []int32{m.merge(p.starts)}
-}
-
 // merge returns a node that matches what any of ways does.
 func (m *merger) merge(ways []int32) int32 {
 	if len(ways) == 1 || m.effort <= 0 {

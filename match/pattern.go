@@ -15,6 +15,7 @@ package match
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -53,28 +54,19 @@ func (p *Pattern) String() string { return p.text }
 // Finite reports whether the pattern names its paths: it is made only of literal text, ranges
 // and groups of literal alternatives.
 func (p *Pattern) Finite() bool {
-	for _, s := range p.segments {
-		if s.deep() || !finite(s.terms) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(p.segments, func(s segment) bool { return hasWildcard(s.terms) })
 }
 
-func finite(terms []term) bool {
-	for _, t := range terms {
+func hasWildcard(terms []term) bool {
+	return slices.ContainsFunc(terms, func(t term) bool {
 		switch t := t.(type) {
 		case star, class:
-			return false
+			return true
 		case group:
-			for _, alternative := range t {
-				if !finite(alternative) {
-					return false
-				}
-			}
+			return slices.ContainsFunc(t, hasWildcard)
 		}
-	}
-	return true
+		return false
+	})
 }
 
 // Depth returns the number of slashes in every matching path, or -1 if that varies.
