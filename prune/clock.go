@@ -59,8 +59,8 @@ func (c *clock) date(parts []Partition, log *warnings, complete bool) (d timelin
 		if part == nil {
 			continue
 		}
-		if n, ok := timeline.Digits(part.Value); ok && d.Unit == u-1 {
-			if finer, ok := d.Narrow(n); ok {
+		if d.Unit == u-1 {
+			if finer, ok := d.NarrowText(part.Value); ok {
 				d = finer
 				continue
 			}

@@ -56,8 +56,7 @@ func (n *node) onKey(part *Partition, zone *time.Location, log *warnings) *node 
 		if part.Value == t.value.Text {
 			return truth(t.op.Holds(0))
 		}
-		span.From, _ = timeline.Nanos(at)
-		span.To = span.From + 1
+		span = timeline.Instant(at)
 	} else {
 		// Text that merely could be a date, such as an id of eight digits, is still text.
 		if t.value.Kind == filter.String && (t.op == filter.Eq || t.op == filter.Ne || t.value.Date.Unit != 0 && t.value.Text[4] != '-') {
@@ -106,8 +105,7 @@ func (n *node) onFile(bucket, name string, f *File, log *warnings) bool {
 	case "_file.size":
 		return t.op.Holds(filter.Int(f.Size).Compare(t.value.Number))
 	case "_file.modified":
-		at, _ := timeline.Nanos(f.Modified)
-		some, _ := t.times.Holds(timeline.Span{From: at, To: at + 1})
+		some, _ := t.times.Holds(timeline.Instant(f.Modified))
 		return some || f.Modified.IsZero()
 	case versionID:
 		return t.onText(n.column, f.VersionID, log)

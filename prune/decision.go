@@ -100,16 +100,11 @@ func (j *Judge) whyDead(key string) string {
 
 func (j *Judge) whyDropped(f File) string {
 	name := f.Key[strings.LastIndexByte(f.Key, '/')+1:]
-	var failed []*node
-	j.at.rest.tests(func(n *node) {
-		if !j.onObject(n, name, &f) {
-			failed = append(failed, n)
-		}
-	})
+	failed := j.at.rest.where(func(n *node) bool { return !j.onObject(n, name, &f) })
 	rule := "the object fails " + listTests(failed)
 	if c := failed[0].clock; c != nil {
 		minute, _ := readStamp(name)
-		rule += ": by the time in its name, its rows are " + minute.Widen(c.lag, c.lead).String()
+		rule += ": by the time in its name, its rows are " + c.rows(minute).String()
 	}
 	return rule
 }

@@ -182,7 +182,7 @@ func (w *walk) segmentAction(r *route, sure bool) string {
 		case form.Time:
 			if len(w.clocks) > 0 && w.clocks[0].spelled && !slices.Equal(w.root.window(w.clocks[0]), timeline.Set{timeline.Always}) {
 				action = "skipped outside the window"
-			} else if !w.prunes(p.Key) {
+			} else if len(w.testsOf(p.Key)) == 0 {
 				action = "the time, not filtered"
 				break
 			}
@@ -222,16 +222,9 @@ func splitFolders(pattern string) (folders []string) {
 }
 
 // testsOf returns the tests that a path key bears on.
-func (p *Plan) testsOf(key string) (tests []*node) {
-	p.root.tests(func(n *node) {
-		if p.feeds(key, n) {
-			tests = append(tests, n)
-		}
-	})
-	return tests
+func (p *Plan) testsOf(key string) []*node {
+	return p.root.where(func(n *node) bool { return p.feeds(key, n) })
 }
-
-func (p *Plan) prunes(key string) bool { return len(p.testsOf(key)) > 0 }
 
 func (p *Plan) action(key string) string {
 	if key == "" {

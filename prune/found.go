@@ -44,17 +44,16 @@ func (c *clock) find(parts []Partition, log *warnings, complete bool) (d timelin
 				keys[0], parts[i].quote(), spec.Entry{Kind: spec.Time, Key: parts[i].Name, Column: timeColumn, Unit: whole.Unit}))
 		}
 	}
-	for ok := start >= 0; ok && d.Unit < timeline.Hour; {
+	for start >= 0 && d.Unit < timeline.Hour {
 		i := slices.IndexFunc(parts, func(p Partition) bool { return strings.EqualFold(p.Name, (d.Unit + 1).String()) })
-		if ok = i >= 0; ok {
-			n, isNumber := timeline.Digits(parts[i].Value)
-			if ok = isNumber; ok {
-				d, ok = d.Narrow(n)
-			}
+		if i < 0 {
+			break
 		}
-		if ok {
-			keys = append(keys, parts[i].Name)
+		finer, ok := d.NarrowText(parts[i].Value)
+		if !ok {
+			break
 		}
+		d, keys = finer, append(keys, parts[i].Name)
 	}
 	if known := c.found.Load(); start >= 0 && (known == nil || len(*known) < len(keys)) {
 		c.found.Store(new(slices.Clone(keys)))
@@ -64,8 +63,8 @@ func (c *clock) find(parts []Partition, log *warnings, complete bool) (d timelin
 
 // keyDate returns the date that a path key holds by itself.
 func (c *clock) keyDate(part *Partition) (timeline.Date, bool) {
-	if n, ok := timeline.Digits(part.Value); ok && len(part.Value) == len("2006") && strings.EqualFold(part.Name, "year") {
-		return timeline.Date{}.Narrow(n)
+	if len(part.Value) == len("2006") && strings.EqualFold(part.Name, "year") {
+		return timeline.Date{}.NarrowText(part.Value)
 	}
 	if len(part.Value) < len("2006-01") { // 2024-1 is as likely a quarter
 		return timeline.Date{}, false

@@ -186,7 +186,7 @@ func (j *Judge) onObject(n *node, name string, f *File) bool {
 	}
 	if j.objects.stamped(n) {
 		if minute, ok := readStamp(name); ok {
-			some, _ := n.times.Holds(minute.Widen(n.clock.lag, n.clock.lead))
+			some, _ := n.times.Holds(n.clock.rows(minute))
 			return some
 		}
 	}

@@ -102,8 +102,7 @@ func (l *list) during(value string, zone *time.Location) []*node {
 	if d, ok := timeline.ParseDate(value); ok {
 		span = d.Span(time.UTC)
 	} else if at, _, ok := timeline.ParseTime(value, zone); ok {
-		span.From, _ = timeline.Nanos(at)
-		span.To = span.From + 1
+		span = timeline.Instant(at)
 	} else {
 		return nil
 	}
@@ -111,10 +110,7 @@ func (l *list) during(value string, zone *time.Location) []*node {
 	const day = 24 * time.Hour
 	span = span.Widen(33*day, 2*day)
 	from := func(limit int64) int {
-		return sort.Search(len(l.times), func(i int) bool {
-			first, _ := timeline.Nanos(l.times[i].test.value.First)
-			return first >= limit
-		})
+		return sort.Search(len(l.times), func(i int) bool { return timeline.Instant(l.times[i].test.value.First).From >= limit })
 	}
 	return l.times[from(span.From):from(span.To)]
 }

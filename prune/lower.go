@@ -171,7 +171,18 @@ func passing(op filter.Op, first, last time.Time) timeline.Set {
 	from, exact := timeline.Nanos(first)
 	to, exactTo := timeline.Nanos(last)
 	// Times off the line share one instant at its end, which may therefore pass any comparison.
-	return around(op, timeline.Span{From: from, To: to + 1}, !exact || !exactTo)
+	doubtful := !exact || !exactTo
+	var spans []timeline.Span
+	if op.Holds(-1) {
+		spans = append(spans, timeline.Span{From: timeline.Min, To: from})
+	}
+	if op.Holds(0) || doubtful {
+		spans = append(spans, timeline.Span{From: from, To: to + 1})
+	}
+	if op.Holds(1) {
+		spans = append(spans, timeline.Span{From: to + 1, To: timeline.Max})
+	}
+	return timeline.Union(spans...)
 }
 
 // passingYears returns the instants whose year stands in relation op to n.
@@ -181,18 +192,4 @@ func passingYears(op filter.Op, n filter.Number) timeline.Set {
 		return time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
 	return passing(op, firstYear(0), firstYear(1).Add(-time.Nanosecond))
-}
-
-func around(op filter.Op, equal timeline.Span, doubtful bool) timeline.Set {
-	var spans []timeline.Span
-	if op.Holds(-1) {
-		spans = append(spans, timeline.Span{From: timeline.Min, To: equal.From})
-	}
-	if op.Holds(0) || doubtful {
-		spans = append(spans, equal)
-	}
-	if op.Holds(1) {
-		spans = append(spans, timeline.Span{From: equal.To, To: timeline.Max})
-	}
-	return timeline.Union(spans...)
 }

@@ -141,6 +141,16 @@ func (n *node) tests(f func(*node)) {
 	n.rewrite(func(t *node) *node { f(t); return t })
 }
 
+// where returns the tests of which f is true.
+func (n *node) where(f func(*node) bool) (found []*node) {
+	n.tests(func(t *node) {
+		if f(t) {
+			found = append(found, t)
+		}
+	})
+	return found
+}
+
 func (n *node) String() string {
 	const shown = 8
 	switch {

@@ -41,7 +41,7 @@ func Compile(c Config) (*Plan, error) {
 	if c.Now.IsZero() {
 		c.Now = time.Now().Truncate(time.Second)
 	}
-	b := &builder{Plan: &Plan{log: &warnings{}, keys: map[string]*keyRole{}}, config: c}
+	b := &builder{Plan: &Plan{log: newWarnings(), keys: map[string]*keyRole{}}, config: c}
 	b.readPaths()
 	b.readSpec()
 	b.readFilters()
@@ -223,7 +223,7 @@ func (p *Plan) NotBefore(t time.Time) (*Plan, error) {
 // layout. It has warnings of its own.
 func (p *Plan) Unfiltered() *Plan {
 	all := *p
-	all.root, all.log, all.keys = always, &warnings{}, nil
+	all.root, all.log, all.keys = always, newWarnings(), nil
 	return &all
 }
 

@@ -32,21 +32,16 @@ func newRoute(deep bool, templates ...[]form.Segment) *route {
 			}
 			path = append(path, r)
 			for _, a := range path {
-				a.keys = append(a.keys, r.ownKeys()...)
+				for _, p := range r.Pieces {
+					if p.Key != "" {
+						a.keys = append(a.keys, p.Key)
+					}
+				}
 			}
 		}
 		r.ends, r.deep = true, deep
 	}
 	return root
-}
-
-func (r *route) ownKeys() (keys []string) {
-	for _, p := range r.Pieces {
-		if p.Key != "" {
-			keys = append(keys, p.Key)
-		}
-	}
-	return keys
 }
 
 // timeFrom reports whether a part of a time is among the pieces from the ith on.

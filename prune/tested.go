@@ -3,9 +3,8 @@ package prune
 import "slices"
 
 // TestsFile reports whether the filter tests one of the [FileColumns].
-func (p *Plan) TestsFile(column string) (found bool) {
-	p.root.tests(func(n *node) { found = found || n.kind == fileTest && n.column == column })
-	return found
+func (p *Plan) TestsFile(column string) bool {
+	return p.root.where(func(n *node) bool { return n.kind == fileTest && n.column == column }) != nil
 }
 
 // TestsKey reports whether the filter tests this column, which is not one of the [FileColumns].

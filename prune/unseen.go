@@ -76,15 +76,14 @@ func (p *Plan) Foresee(scopes []Scope) error {
 func (p *Plan) undetected(e spec.Entry) bool { return e.Key != "" && !p.keys[e.Key].seen.Load() }
 
 // undated reports whether the filter tests the time of a layout, and no folder has had one.
-func (p *Plan) undated() (windowed bool) {
+func (p *Plan) undated() bool {
 	if !p.layout.spells(p.typed) || p.log.dated.Load() {
 		return false
 	}
 	if year := p.keys["year"]; year != nil && year.seen.Load() {
 		return false
 	}
-	p.root.tests(func(n *node) { windowed = windowed || n.kind == timeTest })
-	return windowed
+	return p.root.where(func(n *node) bool { return n.kind == timeTest }) != nil
 }
 
 func (p *Plan) unbound(column string) bool {

@@ -31,6 +31,8 @@ type warnings struct {
 	skipped flag // some folder may have gone unlisted
 }
 
+func newWarnings() *warnings { return &warnings{ids: map[string]bool{}} }
+
 // has reports whether a warning would be dropped, to save the work of writing it.
 func (w *warnings) has(id string) bool {
 	w.mu.Lock()
@@ -43,13 +45,9 @@ func (w *warnings) add(id, text string) {
 	id = cmp.Or(id, text)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.ids[id] || len(w.texts) >= maxWarnings {
-		return
+	if !w.ids[id] && len(w.texts) < maxWarnings {
+		w.ids[id], w.texts = true, append(w.texts, text)
 	}
-	if w.ids == nil {
-		w.ids = map[string]bool{}
-	}
-	w.ids[id], w.texts = true, append(w.texts, text)
 }
 
 // Warnings returns the warnings so far, each once. Later calls only add to the end.

@@ -61,12 +61,11 @@ func Parse(text string) (entries []Entry, errs []error) {
 	}
 	for i, item := range items {
 		item = strings.TrimSpace(item)
-		e, err := parseEntry(item)
-		if err != nil {
+		if e, err := parseEntry(item); err != nil {
 			errs = append(errs, fmt.Errorf("entry %d, %.60q: %w", i+1, item, err))
-			continue
+		} else {
+			entries = append(entries, e)
 		}
-		entries = append(entries, e)
 	}
 	return entries, errs
 }

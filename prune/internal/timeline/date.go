@@ -37,31 +37,26 @@ type Date struct {
 
 // Narrow returns the part of d that has the number n, if there is one.
 func (d Date) Narrow(n int) (Date, bool) {
-	if d.Unit == Second {
+	first, last := 0, 59
+	switch d.Unit {
+	case 0:
+		first, last = FirstYear, LastYear
+	case Year:
+		first, last = 1, 12
+	case Month:
+		first, last = 1, time.Date(d.Fields[Year], time.Month(d.Fields[Month]+1), 0, 0, 0, 0, 0, time.UTC).Day()
+	case Day:
+		last = 23
+	case Hour, Minute:
+	case Second:
 		return d, false
 	}
-	if lo, hi := d.Parts(); n < lo || n > hi {
+	if n < first || n > last {
 		return d, false
 	}
 	d.Unit++
 	d.Fields[d.Unit] = n
 	return d, true
-}
-
-// Parts returns the numbers of the first and last part of d, such as 1 and 29 for a February.
-func (d Date) Parts() (first, last int) {
-	switch d.Unit {
-	case 0:
-		return FirstYear, LastYear
-	case Year:
-		return 1, 12
-	case Month:
-		return 1, time.Date(d.Fields[Year], time.Month(d.Fields[Month]+1), 0, 0, 0, 0, 0, time.UTC).Day()
-	case Day:
-		return 0, 23
-	default:
-		return 0, 59
-	}
 }
 
 // Truncate returns the date of unit u that holds d, or d if that is coarser.
@@ -123,7 +118,7 @@ func ParseDate(s string) (Date, bool) {
 	if !dashed && len(s) != len("20060102") && len(s) != len("2006010215") {
 		return Date{}, false
 	}
-	d, ok := Date{}.narrowText(s[:4])
+	d, ok := Date{}.NarrowText(s[:4])
 	for s = s[4:]; ok && s != ""; {
 		n := 2
 		if dashed {
@@ -135,7 +130,7 @@ func ParseDate(s string) (Date, bool) {
 				n = len(s)
 			}
 		}
-		d, ok = d.narrowText(s[:n])
+		d, ok = d.NarrowText(s[:n])
 		ok, s = ok && n <= 2, s[n:]
 	}
 	if !ok {
@@ -144,7 +139,8 @@ func ParseDate(s string) (Date, bool) {
 	return d, true
 }
 
-func (d Date) narrowText(s string) (Date, bool) {
+// NarrowText is Narrow for a number in digits.
+func (d Date) NarrowText(s string) (Date, bool) {
 	n, ok := Digits(s)
 	if !ok {
 		return d, false

@@ -24,17 +24,7 @@ var Always = Span{Min, Max}
 
 // Widen moves the start back and the end forward, stopping at the ends of the line.
 func (s Span) Widen(back, forward time.Duration) Span {
-	if s.From < Min+int64(back) {
-		s.From = Min
-	} else {
-		s.From -= int64(back)
-	}
-	if s.To > Max-int64(forward) {
-		s.To = Max
-	} else {
-		s.To += int64(forward)
-	}
-	return s
+	return Span{max(s.From, Min+int64(back)) - int64(back), min(s.To, Max-int64(forward)) + int64(forward)}
 }
 
 func (s Span) String() string {
@@ -62,6 +52,12 @@ func Nanos(t time.Time) (n int64, exact bool) {
 	return t.UnixNano(), true
 }
 
+// Instant returns the span of t alone.
+func Instant(t time.Time) Span {
+	n, _ := Nanos(t)
+	return Span{n, n + 1}
+}
+
 // A Set is spans in order that neither touch nor are empty. It is never changed in place.
 type Set []Span
 
@@ -81,8 +77,8 @@ func Union(spans ...Span) Set {
 	return set
 }
 
-// Complement returns the instants that are not in the set.
-func (set Set) Complement() Set {
+// complement returns the instants that are not in the set.
+func (set Set) complement() Set {
 	var gaps Set
 	from := Min
 	for _, s := range set {
@@ -101,9 +97,9 @@ func (set Set) Complement() Set {
 func Intersection(sets ...Set) Set {
 	var gaps []Span
 	for _, set := range sets {
-		gaps = append(gaps, set.Complement()...)
+		gaps = append(gaps, set.complement()...)
 	}
-	return Union(gaps...).Complement()
+	return Union(gaps...).complement()
 }
 
 // Widen widens every span.
