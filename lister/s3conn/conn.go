@@ -81,7 +81,16 @@ func (c *Conn) Client() *s3.Client { return c.link.client }
 
 // Hold keeps idle connections open until release is called. They are closed whenever no call is
 // under way and nobody holds them, so a Conn needs no Close.
-func (c *Conn) Hold() (release func()) { return c.link.hold() }
+func (c *Conn) Hold() (release func()) {
+	l := c.link
+	l.holders.Add(1)
+	var released atomic.Bool
+	return func() {
+		if !released.Swap(true) && l.holders.Add(-1) == 0 && l.pool != nil {
+			l.pool.CloseIdleConnections()
+		}
+	}
+}
 
 // Limit returns how many requests may be in flight now. More than that wait their turn.
 func (c *Conn) Limit() int { return c.gate.limit() }

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
 
@@ -155,9 +156,7 @@ func (x *exchange) watch() {
 func (x *exchange) option(o *s3.Options) {
 	x.conn.link.adapt(o, x.call.Bucket)
 	x.region, x.next, o.HTTPClient = o.Region, o.HTTPClient, x
-	if o.BaseEndpoint != nil {
-		x.endpoint = *o.BaseEndpoint
-	}
+	x.endpoint = aws.ToString(o.BaseEndpoint)
 }
 
 func (x *exchange) Do(req *http.Request) (*http.Response, error) {

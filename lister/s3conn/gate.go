@@ -1,6 +1,7 @@
 package s3conn
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -146,9 +147,7 @@ func (g *gate) leave(f *flight, o outcome) {
 	}
 	if o.ok && f.page && !f.waited {
 		latency := time.Since(f.sent)
-		if g.usual == 0 {
-			g.usual = latency
-		}
+		g.usual = cmp.Or(g.usual, latency)
 		g.usual += (latency - g.usual) / 16
 		if s := g.queue.measure(latency, o.bytes, (f.busy+g.busy+1)/2, g.finished-f.finished); f.queueEra == g.queue.era {
 			g.queue.judge(s, g.most)

@@ -75,16 +75,6 @@ func (l *link) renewCredentials() {
 	}
 }
 
-func (l *link) hold() (release func()) {
-	l.holders.Add(1)
-	var released atomic.Bool
-	return func() {
-		if !released.Swap(true) && l.holders.Add(-1) == 0 && l.pool != nil {
-			l.pool.CloseIdleConnections()
-		}
-	}
-}
-
 // adapt sets the options of one call.
 func (l *link) adapt(o *s3.Options, bucket string) {
 	o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0

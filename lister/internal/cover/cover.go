@@ -176,7 +176,7 @@ func (c *Cover) Take(r *Request, p trust.Proof) Result {
 		t.announces = false
 		c.emit(t.redo, []store.Entry{{Key: t.unit.Prefix}}, nil)
 	}
-	whole := r.IsFirst() && p.Ends && t.untouched()
+	whole := r.IsFirst() && p.Ends && t.Untouched()
 	switch state := c.server.State(); {
 	case r.Head:
 		c.emit(t.redo, p.Entries, nil)

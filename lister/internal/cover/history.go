@@ -46,11 +46,7 @@ func (c *Cover) spread(r *redo, entries []store.Entry, m *store.Memory) []store.
 
 func (h *history) add(rows []store.Entry) {
 	for _, e := range rows {
-		if h.last.Version == nil {
-			e = store.Follow(nil, e)
-		} else {
-			e = store.Follow(&h.last, e)
-		}
+		e = store.Follow(&h.last, e)
 		h.unsent = append(h.unsent, e)
 		h.last, h.last.Version = e, new(*e.Version) // the receiver may change its own
 	}

@@ -99,7 +99,7 @@ func (c *Cover) Jump(t *Task, g *Gap) *Request {
 // StartAfter returns what Jump would send.
 func (c *Cover) StartAfter(t *Task, g *Gap) string {
 	bound := c.outsideFolders(t, g.after) // one inside a folder would hide that folder
-	if t.doubted && t.IsLevel() && t.untouched() {
+	if t.doubted && t.IsLevel() && t.Untouched() {
 		bound = keys.Before(t.entryAt(g.after))
 	}
 	if strings.HasSuffix(bound, keys.Top) {

@@ -66,9 +66,6 @@ func (t *Task) Outlook() guide.Outlook { return t.outlook }
 // Open reports whether the task has yet to finish, fail or be replaced.
 func (t *Task) Open() bool { return !t.closed }
 
-// Partial reports whether some of the task's range is done.
-func (t *Task) Partial() bool { return !t.untouched() }
-
 // IsLevel reports whether the task is listed with a delimiter.
 func (t *Task) IsLevel() bool { return t.listing != nil && t.listing.First().Delimiter != "" }
 
@@ -86,7 +83,8 @@ func (t *Task) Required() bool { return t.unit.Kind == Key }
 
 func (t *Task) waiting() bool { return !t.closed && t.listing == nil }
 
-func (t *Task) untouched() bool {
+// Untouched reports whether none of the task's range is done.
+func (t *Task) Untouched() bool {
 	switch {
 	case t.chain != nil:
 		return len(t.unit.Done) == 0 && t.chain.highest == ""
@@ -244,7 +242,7 @@ func (t *Task) left() Unit {
 
 // needsOrder reports whether taking in a reply would be wrong on a server that walks a file system.
 func (t *Task) needsOrder(r *Request, reply store.Reply) bool {
-	if len(t.gaps) == 0 || t.closed || r.branches != nil || r.IsFirst() && reply.Token == "" && t.untouched() {
+	if len(t.gaps) == 0 || t.closed || r.branches != nil || r.IsFirst() && reply.Token == "" && t.Untouched() {
 		return false
 	}
 	return t.IsLevel() || r.Claim() != "" || len(t.gaps) > 1 || t.gaps[0].until != keys.End(t.unit.Prefix)

@@ -66,11 +66,11 @@ func (c *Cover) FallBack() {
 }
 
 func (c *Cover) fallBack(t *Task) {
-	if c.server.NoKnownOrder() && (!t.untouched() || c.orderAssumed && t.unit.Bounded()) {
+	if c.server.NoKnownOrder() && (!t.Untouched() || c.orderAssumed && t.unit.Bounded()) {
 		c.Fail(t, ErrDisorder)
 		return
 	}
-	ch := &chain{next: t.listing.First(), onTrial: t.untouched() && c.server.State() == trust.Untested}
+	ch := &chain{next: t.listing.First(), onTrial: t.Untouched() && c.server.State() == trust.Untested}
 	for i, g := range t.gaps {
 		switch g.closed = true; {
 		case g.way == nil || g.way.Claim() != "" || t.IsLevel():

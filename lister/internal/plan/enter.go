@@ -55,7 +55,7 @@ func (p *Planner) enter(t *cover.Task, o origin, how approach) {
 	case p.asksEach(t, how, big):
 		top := o.root == r.Prefix && !p.sizes.known()
 		p.enterEach(t, origin{root: o.root}, top, asSizeSays)
-	case t.Doubted() && r.After != "", p.tokensOnly() && (r.Bounded() || t.Partial()):
+	case t.Doubted() && r.After != "", p.tokensOnly() && (r.Bounded() || !t.Untouched()):
 		p.walk(t, o)
 	case big && len(leads) > 0 && !p.tokensOnly() && (how != walkIt || o.spread || !areFolders(r.Prefix, leads)):
 		p.spread(t, o, how)
@@ -136,7 +136,7 @@ func (p *Planner) flat(t *cover.Task, o origin) {
 		return
 	}
 	prefix, state := t.Range().Prefix, p.Server.State()
-	if t.Range().After != "" && strings.HasPrefix(prefix, o.root) && state != trust.Untested && state != trust.Tokens && !t.Partial() {
+	if t.Range().After != "" && strings.HasPrefix(prefix, o.root) && state != trust.Untested && state != trust.Tokens && t.Untouched() {
 		prefix = o.root
 	}
 	p.start(t, o, cover.Method{Prefix: prefix, Level: p.onlyLevels})
@@ -154,14 +154,14 @@ func (p *Planner) start(ct *cover.Task, o origin, m cover.Method) *task {
 
 // adopt starts a task, and asks for nothing yet.
 func (p *Planner) adopt(ct *cover.Task, o origin, m cover.Method) *task {
-	partial := ct.Partial()
+	untouched := ct.Untouched()
 	p.Cover.Start(ct, m)
 	if len(p.tasks) == cap(p.tasks) {
 		p.sweep()
 	}
 	t := &task{Task: ct, origin: o}
 	p.tasks = append(p.tasks, t)
-	if t.sync(); len(t.chains) > 0 && !partial {
+	if t.sync(); len(t.chains) > 0 && untouched {
 		t.chains[0].unasked = t.Range().After == "" || t.IsLevel() && !t.Doubted()
 	}
 	return t

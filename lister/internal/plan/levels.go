@@ -72,7 +72,7 @@ func (p *Planner) enterFolder(l *level) bool {
 	case next == nil:
 	case p.Folders:
 		p.enter(next, o, walkIt)
-	case many && !next.Range().Bounded() && !next.Partial() && (size.entered%scoutEvery == 2 || size.credit < 0 && size.scouts == 0):
+	case many && !next.Range().Bounded() && next.Untouched() && (size.entered%scoutEvery == 2 || size.credit < 0 && size.scouts == 0):
 		size.scouts++
 		o.scout = depth
 		p.start(next, o, cover.Method{Prefix: strings.Clone(name)})

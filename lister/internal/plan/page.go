@@ -50,7 +50,7 @@ func (p *Planner) look(t *task, r *cover.Request, q *question, proof trust.Proof
 		}
 		return
 	}
-	if isFirst && q.wasted && r.IsFirst() && !t.Partial() && p.Guide.Skip(r.Prefix, keys.Before(q.first)) >= q.last && p.walkPays(t.Range()) {
+	if isFirst && q.wasted && r.IsFirst() && t.Untouched() && p.Guide.Skip(r.Prefix, keys.Before(q.first)) >= q.last && p.walkPays(t.Range()) {
 		// All of the page is dead, so the walk owes nothing to the server's order.
 		if again, ok := p.Cover.Reopen(t.Task); ok {
 			p.walkOn(t, again, t.Range())

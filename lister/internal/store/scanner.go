@@ -219,12 +219,12 @@ func (s *scanner) folder(parent xmlscan.Tag) error {
 		if !ok {
 			break
 		}
-		if string(tag.Local()) != "Prefix" {
-			err = s.Skip(tag)
-		} else if text, textErr := s.Text(tag); textErr == nil {
+		if string(tag.Local()) == "Prefix" {
+			var text []byte
+			text, err = s.Text(tag)
 			name = s.memory.keep(text)
 		} else {
-			err = textErr
+			err = s.Skip(tag)
 		}
 		if err != nil {
 			return err

@@ -66,7 +66,7 @@ func (e *Entry) Own() Entry {
 }
 
 // Follow returns a copy of a version, sharing no memory with its page, as the next after newer.
-// With a nil newer it keeps its place.
+// If newer is nil or no version, it keeps its place.
 func Follow(newer *Entry, e Entry) Entry {
 	v := *e.Version
 	v.ID, e.ETag, e.Key, e.Version = strings.Clone(v.ID), strings.Clone(e.ETag), strings.Clone(e.Key), &v
@@ -75,7 +75,7 @@ func Follow(newer *Entry, e Entry) Entry {
 }
 
 func (v *Version) follow(newer *Entry) {
-	if v.history = nil; newer == nil {
+	if v.history = nil; newer == nil || newer.Version == nil {
 		return
 	}
 	v.Latest = false // some servers say it of several

@@ -162,23 +162,18 @@ func classOf(b byte) class { return classes[b] }
 
 var classes = func() (t [256]class) {
 	for b := range t {
-		t[b] = classify(byte(b))
+		switch {
+		case '0' <= b && b <= '9':
+			t[b] = digit
+		case 'a' <= b && b <= 'z':
+			t[b] = lower
+		case 'A' <= b && b <= 'Z':
+			t[b] = upper
+		case b >= 0xC0:
+			t[b] = lead
+		case b >= 0x80:
+			t[b] = tail
+		}
 	}
 	return t
 }()
-
-func classify(b byte) class {
-	switch {
-	case b-'0' < 10:
-		return digit
-	case b-'a' < 26:
-		return lower
-	case b-'A' < 26:
-		return upper
-	case b >= 0xC0:
-		return lead
-	case b >= 0x80:
-		return tail
-	}
-	return mark
-}

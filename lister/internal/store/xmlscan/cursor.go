@@ -157,7 +157,7 @@ func (c *Cursor) content() (Tag, error) {
 		if err != nil {
 			return Tag{}, err
 		}
-		if c.text, err = Unescape(c.text, raw); err != nil {
+		if c.text, err = unescape(c.text, raw); err != nil {
 			return Tag{}, err
 		}
 		c.Pos--
@@ -202,8 +202,8 @@ func (c *Cursor) skip(t Tag, depth int) error {
 
 var entities = map[string]byte{"amp": '&', "lt": '<', "gt": '>', "quot": '"', "apos": '\''}
 
-// Unescape appends text to dst, with its entities and character references decoded.
-func Unescape(dst, text []byte) ([]byte, error) {
+// unescape appends text to dst, with its entities and character references decoded.
+func unescape(dst, text []byte) ([]byte, error) {
 	for {
 		amp := bytes.IndexByte(text, '&')
 		if amp < 0 {
