@@ -44,7 +44,7 @@ func (m *model) flatCost(prefix string) int {
 func (m *model) walkCost(a *guide.Guide, prefix string) (cost int) {
 	u, outlook := a.Follow(keys.Range{Prefix: prefix})
 	leads := outlook.Next
-	switch Verdict(outlook.Verdict) {
+	switch outlook.Verdict {
 	case Dead:
 		return 0
 	case Exact:
