@@ -2,11 +2,16 @@ package main
 
 import (
 	"bytes"
-	"fmt"
-	"html"
-	"math"
+	"errors"
+	"image/color"
 	"slices"
-	"sort"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 // A panel is one plot of a chart: bars, or with an axis, lines.
@@ -40,147 +45,132 @@ func (p *panel) add(name, label string, value spread) {
 	p.series[i].points = append(p.series[i].points, point{label, value})
 }
 
-func (p *panel) extent() (least, most float64) {
-	least = math.Inf(1)
-	for _, s := range p.series {
-		for _, at := range s.points {
-			least, most = min(least, at.Min), max(most, at.Max)
-		}
-	}
-	return least, most
+// colours stay apart for readers who are colour-blind. The first is scan's.
+var colours = []color.RGBA{
+	{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255},
+	{213, 94, 0, 255}, {86, 180, 233, 255}, {119, 119, 119, 255},
 }
 
-// colours stay apart for readers who are colour-blind. The first is scan's.
-var colours = []string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#777777"}
+func colour(i int) color.Color { return colours[i%len(colours)] }
 
-func colour(i int) string { return colours[i%len(colours)] }
-
+// Sizes, in points.
 const (
-	chartWidth = 760
-	letter     = 7 // about the width of one
+	chartWidth, legendWidth, margin = 680, 170, 10
+	linesHeight, barHeight, frame   = 280, 12, 70 // the frame is a panel's title and axis
 )
 
-// A canvas is SVG that grows downwards.
-type canvas struct {
-	bytes.Buffer
-	y float64
-}
-
-func (c *canvas) printf(format string, args ...any) { fmt.Fprintf(c, format+"\n", args...) }
-
-func (c *canvas) text(x, y float64, attributes, text string) {
-	c.printf(`<text x="%.1f" y="%.1f" %s>%s</text>`, x, y, attributes, html.EscapeString(text))
-}
-
-func (c *canvas) line(x1, y1, x2, y2 float64, stroke string, width float64) {
-	c.printf(`<path d="M%.1f %.1fL%.1f %.1f" stroke="%s" stroke-width="%g"/>`, x1, y1, x2, y2, stroke, width)
-}
-
-func textWidth(text string) float64 { return float64(letter * len([]rune(text))) }
-
-// drawChart returns the panels as SVG, or nil if they are all empty.
-func drawChart(panels []*panel) []byte {
-	var c canvas
+// drawChart returns the panels as SVG, one below another, or nil if they are all empty.
+func drawChart(panels []*panel) ([]byte, error) {
+	panels = slices.DeleteFunc(slices.Clone(panels), func(p *panel) bool { return p.series == nil })
+	if len(panels) == 0 {
+		return nil, nil
+	}
+	var height vg.Length
 	for _, p := range panels {
-		if p.series == nil {
-			continue
-		}
-		c.text(16, c.y+26, `font-size="15" font-weight="bold"`, p.title)
-		c.text(16, c.y+44, `fill="#666"`, p.about)
-		c.y += 56
-		if c.legend(p); p.axis == "" {
-			c.bars(p)
-		} else {
-			c.lines(p)
-		}
+		height += p.height()
 	}
-	if c.y == 0 {
-		return nil
+	plot.DefaultFont = font.Font{Typeface: "Liberation", Variant: "Sans"}
+	plotter.DefaultFont = plot.DefaultFont
+	svg := vgsvg.New(chartWidth, height)
+	rest := draw.New(svg)
+	rest.SetColor(color.White)
+	rest.Fill(rest.Path())
+	for _, p := range panels {
+		if err := p.draw(draw.Crop(rest, margin, -margin, rest.Size().Y-p.height()+margin, -margin)); err != nil {
+			return nil, err
+		}
+		rest.Max.Y -= p.height()
 	}
-	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%.0f" font-family="sans-serif" font-size="12" fill="#222">
-<rect width="100%%" height="100%%" fill="#fff"/>
-%s</svg>
-`, chartWidth, c.y+8, c.Bytes())
+	var out bytes.Buffer
+	_, err := svg.WriteTo(&out)
+	// Arial has the same widths, and is on the machines that lack Liberation.
+	return bytes.ReplaceAll(out.Bytes(), []byte("Liberation Sans"), []byte("Liberation Sans,Arial,sans-serif")), err
 }
 
-func (c *canvas) legend(p *panel) {
-	x := 16.0
+func (p *panel) height() vg.Length {
+	if p.axis != "" {
+		return linesHeight
+	}
+	return frame + vg.Length(len(p.labels)*(len(p.series)+1))*barHeight
+}
+
+func (p *panel) draw(c draw.Canvas) error {
+	chart, legend, fill := plot.New(), plot.NewLegend(), p.lines
+	if p.axis == "" {
+		fill = p.bars
+	}
+	if err := fill(chart); err != nil {
+		return err
+	}
+	chart.Title.Text, chart.Title.Padding = p.title+"\n"+p.about, margin
+	chart.Draw(draw.Crop(c, 0, -legendWidth, 0, 0))
+	legend.Top, legend.Left, legend.Padding = true, true, 3
 	for i, s := range p.series {
-		if x+textWidth(s.name)+32 > chartWidth {
-			x, c.y = 16, c.y+18
-		}
-		c.line(x, c.y+6, x+12, c.y+6, colour(i), 12)
-		c.text(x+17, c.y+10, "", s.name)
-		x += textWidth(s.name) + 36
+		legend.Add(s.name, &plotter.BarChart{Color: colour(i)})
 	}
-	c.y += 26
+	legend.Draw(draw.Crop(c, c.Size().X-legendWidth+margin, 0, 0, -frame/2))
+	return nil
 }
 
-func (c *canvas) bars(p *panel) {
-	const right, step = 70, 15
-	left := 16.0
-	for _, label := range p.labels {
-		left = max(left, textWidth(label)+24)
-	}
-	_, most := p.extent()
-	x := func(v float64) float64 { return left + v/most*(chartWidth-left-right) }
-	for _, label := range p.labels {
-		c.text(left-8, c.y+11, `text-anchor="end"`, label)
-		for i, s := range p.series {
-			if at := slices.IndexFunc(s.points, func(at point) bool { return at.label == label }); at >= 0 {
-				v, y := s.points[at], c.y+step/2
-				c.line(left, y, x(v.Median), y, colour(i), step-2)
-				c.line(x(v.Min), y, x(v.Max), y, "#222", 1)
-				c.text(x(v.Max)+5, y+4, "", number(v.Median)+p.unit)
-				c.y += step
-			}
-		}
-		c.y += 6
-	}
+// ranged is points with their ranges, along either axis.
+type ranged struct {
+	plotter.XYs
+	plotter.XErrors
+	plotter.YErrors
 }
 
-// scale returns round values for an axis, and how far along it a value lies, from 0 to 1. It is
-// logarithmic if the least values would otherwise lie flat on the ground.
-func scale(least, most float64) (ticks []float64, along func(float64) float64) {
-	round := func(i int) float64 { return []float64{1, 2, 5}[i%3] * math.Pow10(i/3-6) } // from a microsecond up
-	above := func(v float64) int { return sort.Search(45, func(i int) bool { return round(i) >= v }) }
-	if most > 20*least {
-		for i := max(above(least)-1, 0); i <= above(most); i++ {
-			ticks = append(ticks, round(i))
-		}
-		return ticks, func(v float64) float64 { return math.Log(v/ticks[0]) / math.Log(ticks[len(ticks)-1]/ticks[0]) }
-	}
-	step := round(above(most / 5))
-	for i := range int(math.Ceil(most/step)) + 1 {
-		ticks = append(ticks, float64(i)*step)
-	}
-	return ticks, func(v float64) float64 { return v / ticks[len(ticks)-1] }
+func (s spread) errors() plotter.Errors {
+	return plotter.Errors{{Low: s.Median - s.Min, High: s.Max - s.Median}}
 }
 
-func (c *canvas) lines(p *panel) {
-	const left, right, height = 70, 30, 240
-	ticks, along := scale(p.extent())
-	bottom := c.y + 8 + height
-	y := func(v float64) float64 { return bottom - along(v)*height }
-	x := func(label string) float64 {
-		return left + (float64(slices.Index(p.labels, label))+0.5)/float64(len(p.labels))*(chartWidth-left-right)
-	}
-	for _, v := range ticks {
-		c.line(left, y(v), chartWidth-right, y(v), "#ddd", 1)
-		c.text(left-8, y(v)+4, `text-anchor="end" fill="#666"`, number(v)+p.unit)
-	}
-	for _, label := range p.labels {
-		c.text(x(label), bottom+18, `text-anchor="middle"`, label)
-	}
-	c.text((left+chartWidth-right)/2, bottom+36, `text-anchor="middle" fill="#666"`, p.axis)
+// bars gives each label a group of bars, from the top down, and a bar's room between groups.
+func (p *panel) bars(chart *plot.Plot) error {
+	step := float64(len(p.series) + 1)
 	for i, s := range p.series {
-		for j, at := range s.points {
-			if j > 0 {
-				c.line(x(s.points[j-1].label), y(s.points[j-1].Median), x(at.label), y(at.Median), colour(i), 2)
+		for _, at := range s.points {
+			y := -step*float64(slices.Index(p.labels, at.label)) - float64(i)
+			bar, barErr := plotter.NewBarChart(plotter.Values{at.Median}, barHeight-1)
+			extent, extentErr := plotter.NewXErrorBars(ranged{XYs: plotter.XYs{{X: at.Median, Y: y}}, XErrors: plotter.XErrors(at.errors())})
+			value, err := plotter.NewLabels(plotter.XYLabels{XYs: plotter.XYs{{X: at.Max, Y: y}}, Labels: []string{number(at.Median) + p.unit}})
+			if err := errors.Join(barErr, extentErr, err); err != nil {
+				return err
 			}
-			c.line(x(at.label), y(at.Min), x(at.label), y(at.Max), colour(i), 1.5)
-			c.printf(`<circle cx="%.1f" cy="%.1f" r="3.5" fill="%s"/>`, x(at.label), y(at.Median), colour(i))
+			bar.Horizontal, bar.XMin, bar.Color, bar.LineStyle.Width = true, y, colour(i), 0
+			value.Offset.X, value.TextStyle[0].YAlign = 4, draw.YCenter
+			chart.Add(bar, extent, value)
 		}
 	}
-	c.y = bottom + 44
+	var ticks plot.ConstantTicks
+	for i, label := range p.labels {
+		ticks = append(ticks, plot.Tick{Value: -step*float64(i) - step/2 + 1, Label: label})
+	}
+	chart.Y.Tick.Marker, chart.Y.Tick.Color, chart.Y.Color = ticks, color.Transparent, color.Transparent
+	return nil
+}
+
+// lines uses a logarithmic scale if the least values would otherwise lie flat on the ground.
+func (p *panel) lines(chart *plot.Plot) error {
+	chart.Add(plotter.NewGrid())
+	for i, s := range p.series {
+		var r ranged
+		for _, at := range s.points {
+			r.XYs = append(r.XYs, plotter.XY{X: float64(slices.Index(p.labels, at.label)), Y: at.Median})
+			r.YErrors = append(r.YErrors, at.errors()...)
+		}
+		line, dots, lineErr := plotter.NewLinePoints(r)
+		extents, err := plotter.NewYErrorBars(r)
+		if err := errors.Join(lineErr, err); err != nil {
+			return err
+		}
+		line.Color, dots.Color, extents.Color, dots.Shape = colour(i), colour(i), colour(i), draw.CircleGlyph{}
+		chart.Add(line, extents, dots)
+	}
+	chart.NominalX(p.labels...)
+	chart.X.Label.Text, chart.Y.Label.Text = p.axis, p.unit
+	if chart.Y.Min > 0 && chart.Y.Max > 20*chart.Y.Min {
+		chart.Y.Scale, chart.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
+	} else {
+		chart.Y.Min = 0
+	}
+	return nil
 }

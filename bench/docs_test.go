@@ -66,7 +66,7 @@ func TestTheLoadLabPage(t *testing.T) {
 	var written document
 	text, _ := os.ReadFile(filepath.Join(dir, "bin", "bench.json"))
 	chart, _ := os.ReadFile(filepath.Join(dir, "bin", "bench.svg"))
-	if err := json.Unmarshal(text, &written); err != nil || len(written.Rows) != 9 || strings.Count(string(chart), "<circle") != 9 {
+	if err := json.Unmarshal(text, &written); err != nil || len(written.Rows) != 9 || dots(chart) != 9 {
 		t.Errorf("%v, with\n%s\n%s", err, text, chart)
 	}
 

@@ -10,9 +10,13 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"gonum.org/v1/plot"
 
 	"github.com/s3scan/s3scan/fakes3"
 )
@@ -71,9 +75,47 @@ func TestRowsKeepTheirJSONForm(t *testing.T) {
 }
 
 func TestScale(t *testing.T) {
-	for extent, want := range map[[2]float64]string{{3, 9}: "[0 2 4 6 8 10] 0.50", {1.5, 90}: "[1 2 5 10 20 50 100] 0.35"} {
-		if ticks, along := scale(extent[0], extent[1]); fmt.Sprintf("%v %.2f", ticks, along(5)) != want {
-			t.Errorf("%v: %v, with 5 at %v", extent, ticks, along(5))
+	for extent, want := range map[[2]int]string{{3, 9}: "plot.LinearScale from 0 to 9", {2, 90}: "plot.LogScale from 2 to 90"} {
+		p, chart := panel{axis: "latency"}, plot.New()
+		p.add("scan", "10ms", runsOf(extent[0]).spread(seconds))
+		p.add("scan", "80ms", runsOf(extent[1]).spread(seconds))
+		err := p.lines(chart)
+		if got := fmt.Sprintf("%T from %v to %v", chart.Y.Scale, chart.Y.Min, chart.Y.Max); err != nil || got != want {
+			t.Errorf("got %s, want %s (%v)", got, want, err)
+		}
+	}
+}
+
+// chartTexts returns what a chart says, from the first text to the last.
+func chartTexts(t *testing.T, chart []byte) []string {
+	t.Helper()
+	var svg struct {
+		Text []string `xml:"g>text"`
+	}
+	if err := xml.Unmarshal(chart, &svg); err != nil {
+		t.Fatal(err)
+	}
+	return svg.Text
+}
+
+// dots counts a chart's points, which are its only paths with arcs.
+func dots(chart []byte) int { return len(regexp.MustCompile(`<path d="[^"]*A`).FindAll(chart, -1)) }
+
+func TestBarsGiveTheirMedians(t *testing.T) {
+	var r report
+	p := r.panel("title", "about", "×")
+	if chart, err := drawChart(r.panels); chart != nil || err != nil {
+		t.Errorf("an empty panel gave %s, %v", chart, err)
+	}
+	p.add("scan", "flat", spread{55.8, 50, 60})
+	p.add("floor", "flat", spread{128, 120, 140})
+	chart, err := drawChart(r.panels)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"title", "about", "flat", "scan", "floor", "55.8×", "128×"} {
+		if texts := chartTexts(t, chart); !slices.Contains(texts, want) {
+			t.Errorf("no %q in %q", want, texts)
 		}
 	}
 }
@@ -103,11 +145,7 @@ func TestSweepsAndTheirChart(t *testing.T) {
 	if got := enough(noisy.series[0]); !strings.HasSuffix(got, "beyond a concurrency of 8.") {
 		t.Error(got)
 	}
-	var svg struct {
-		Text   []string   `xml:"text"`
-		Circle []struct{} `xml:"circle"`
-	}
-	if err := xml.Unmarshal(drawChart(b.panels), &svg); err != nil || svg.Text[0] != "<a&b>" || len(svg.Circle) != 6 {
-		t.Errorf("%+v, %v", svg, err)
+	if chart, err := drawChart(b.panels); err != nil || chartTexts(t, chart)[0] != "<a&b>" || dots(chart) != 6 {
+		t.Errorf("%s, %v", chart, err)
 	}
 }

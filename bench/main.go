@@ -95,7 +95,8 @@ func run() error {
 		}
 	}
 	rows, err := encodeRows(b.rows)
-	return errors.Join(err, b.save("\nJSON", b.jsonPath, rows), b.save("Chart", b.chartPath, drawChart(b.panels)), b.conclude(time.Since(start)))
+	chart, chartErr := drawChart(b.panels)
+	return errors.Join(err, chartErr, b.save("\nJSON", b.jsonPath, rows), b.save("Chart", b.chartPath, chart), b.conclude(time.Since(start)))
 }
 
 func (b *bench) save(what, path string, content []byte) error {
