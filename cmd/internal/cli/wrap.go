@@ -3,7 +3,8 @@ package cli
 import (
 	"regexp"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 )
 
 // minRoom is the narrowest column that text is easy to read in.
@@ -47,7 +48,8 @@ func fill(words []string, first, rest int) (lines []string) {
 	return append(lines, line)
 }
 
-func columns(s string) int { return utf8.RuneCountInString(s) }
+// columns measures alike in every locale.
+var columns = (&runewidth.Condition{StrictEmojiNeutral: true}).StringWidth
 
 // reflow wraps again each paragraph of text that has a line too long for width.
 func reflow(text string, width int) string {

@@ -10,6 +10,7 @@ func TestWrap(t *testing.T) {
 		{Wrap("  --flag      ", "one two three four five six seven", 30), "  --flag\n      one two three four five\n      six seven"},
 		{Wrap("prefix    ", "s3://bucket/a/rather/long/folder/", 40), "prefix\n    s3://bucket/a/rather/long/folder/"},
 		{Wrap("", "see s3://bucket/folder now", 8), "see\ns3://bucket/folder\nnow"},
+		{Wrap("", "文書 文書 e\u0301e\u0301", 7), "文書\n文書 e\u0301e\u0301"},
 		{reflow("a b\nc\n\nd e f g\nh", 5), "a b\nc\n\nd e f\ng h"},
 		{wrapCommands("  scan x --where 'a == 1' -q\n  scan y", 20), "  scan x --where \\\n   'a == 1' -q\n  scan y"},
 	} {
