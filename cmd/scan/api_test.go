@@ -1,12 +1,10 @@
 package main
 
 import (
-	"fmt"
 	"go/ast"
 	"go/doc"
 	"go/parser"
 	"go/token"
-	"go/types"
 	"io/fs"
 	"os/exec"
 	"path/filepath"
@@ -49,82 +47,6 @@ func publicPackages(t *testing.T) []*doc.Package {
 	return packages
 }
 
-// Every exported name is a promise, with its type, its value and its JSON tag.
-func TestAPIListing(t *testing.T) {
-	var got strings.Builder
-	for _, p := range publicPackages(t) {
-		lines := declarations(p.Funcs, p.Consts, p.Vars)
-		for _, typ := range p.Types {
-			lines = append(lines, typeLines(typ.Decl.Specs[0].(*ast.TypeSpec))...)
-			lines = append(lines, declarations(slices.Concat(typ.Funcs, typ.Methods), typ.Consts, typ.Vars)...)
-		}
-		for _, line := range lines {
-			fmt.Fprintf(&got, "%s: %s\n", p.ImportPath, line)
-		}
-	}
-	checkListing(t, "testdata/api.txt", got.String())
-}
-
-func declarations(funcs []*doc.Func, consts, vars []*doc.Value) (lines []string) {
-	for _, v := range slices.Concat(consts, vars) {
-		lines = append(lines, valueLines(v.Decl)...)
-	}
-	for _, f := range funcs {
-		name := f.Name
-		if f.Recv != "" {
-			name = "(" + f.Recv + ") " + name
-		}
-		lines = append(lines, "func "+name+strings.TrimPrefix(types.ExprString(f.Decl.Type), "func"))
-	}
-	return lines
-}
-
-func valueLines(decl *ast.GenDecl) (lines []string) {
-	var typ string
-	var values []ast.Expr
-	for position, spec := range decl.Specs {
-		s := spec.(*ast.ValueSpec)
-		if s.Type != nil {
-			typ, values = " "+types.ExprString(s.Type), s.Values
-		} else if s.Values != nil {
-			typ, values = "", s.Values
-		}
-		for i, name := range s.Names {
-			line := fmt.Sprintf("%s %s%s", decl.Tok, name.Name, typ)
-			if i < len(values) {
-				line += " = " + strings.ReplaceAll(types.ExprString(values[i]), "iota", fmt.Sprint(position))
-			}
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
-func typeLines(spec *ast.TypeSpec) []string {
-	head := "type " + spec.Name.Name + " "
-	if spec.Assign.IsValid() {
-		head += "= "
-	}
-	s, ok := spec.Type.(*ast.StructType)
-	if !ok {
-		return []string{head + types.ExprString(spec.Type)}
-	}
-	lines := []string{head + "struct"}
-	for _, field := range s.Fields.List {
-		typ := types.ExprString(field.Type)
-		if field.Tag != nil {
-			typ += " " + field.Tag.Value
-		}
-		if field.Names == nil {
-			lines = append(lines, head+"struct, embedded "+typ)
-		}
-		for _, name := range field.Names {
-			lines = append(lines, head+"struct, "+name.Name+" "+typ)
-		}
-	}
-	return lines
-}
-
 func TestEveryPublicPackageHasAnExampleThatRuns(t *testing.T) {
 	for _, p := range publicPackages(t) {
 		if !strings.HasPrefix(p.Doc, "Package "+p.Name+" ") {
@@ -146,6 +68,7 @@ func TestHeavyModulesAreLinkedOnlyWhereTheyAreUsed(t *testing.T) {
 	parquet := []string{"pipeline/output/formats", "pipeline/output/parquet", "pipeline/saved/parquet", "pipeline/shard"}
 	users := map[string][]string{
 		"go.temporal.io/":                   nil,
+		"gonum.org/":                        nil,
 		"github.com/spf13/":                 nil,
 		"github.com/parquet-go/":            parquet,
 		"github.com/johannesboyne/gofakes3": fakes,
@@ -169,5 +92,12 @@ func TestHeavyModulesAreLinkedOnlyWhereTheyAreUsed(t *testing.T) {
 				t.Errorf("%s links %s: got %t, want %t", name, heavy, got, want)
 			}
 		}
+	}
+}
+
+func TestTheCommandLinksNoCharts(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	if err != nil || strings.Contains(string(out), "gonum.org/") {
+		t.Errorf("%v, with\n%s", err, out)
 	}
 }

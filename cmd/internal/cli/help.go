@@ -120,8 +120,8 @@ func help(cmd *cobra.Command, _ []string) {
 	_, _ = io.WriteString(cmd.OutOrStdout(), b.String()) // cobra takes no error from here
 }
 
-// FlagSyntax returns a flag as it is typed, such as "-o, --output PATH".
-func FlagSyntax(f *pflag.Flag) string {
+// flagSyntax returns a flag as it is typed, such as "-o, --output PATH".
+func flagSyntax(f *pflag.Flag) string {
 	syntax := "--" + f.Name
 	if f.Shorthand != "" {
 		syntax = "-" + f.Shorthand + ", " + syntax
@@ -142,7 +142,7 @@ func usageOf(f *pflag.Flag) string {
 
 func flagRow(f *pflag.Flag, usage string, width int) string {
 	const column = 30
-	lead := fmt.Sprintf("%-*s", column, "  "+FlagSyntax(f)+"  ")
+	lead := fmt.Sprintf("%-*s", column, "  "+flagSyntax(f)+"  ")
 	if len(lead) > column && width-column >= minRoom {
 		return strings.TrimRight(lead, " ") + "\n" + Wrap(strings.Repeat(" ", column), usage, width) + "\n"
 	}
