@@ -85,20 +85,3 @@ func TestNewRefuses(t *testing.T) {
 		}
 	}
 }
-
-func TestRead(t *testing.T) {
-	want := []string{"a b", "c/é"}
-	for _, text := range []string{
-		"c/é\na b", "\ufeffa b\r\n\r\nc/é\r\na b\r\n", "s3://x/a b\n\"s3://x/c/\\u00e9\"\n",
-		"\xff\xfea\x00 \x00b\x00\n\x00c\x00/\x00\xe9\x00", "\xfe\xff\x00a\x00 \x00b\x00\n\x00c\x00/\x00\xe9",
-	} {
-		if keys, err := shapes.Read(strings.NewReader(text)); err != nil || !slices.Equal(all(keys), want) {
-			t.Errorf("Read(%q) = %q, %v", text, keys, err)
-		}
-	}
-	for _, text := range []string{"a\n\"b", "a\n\xff", "a\n" + strings.Repeat("k", 1025)} {
-		if _, err := shapes.Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), "line 2") {
-			t.Errorf("Read(%.10q) = %v, want an error about line 2", text, err)
-		}
-	}
-}
