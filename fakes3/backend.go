@@ -229,7 +229,11 @@ func (s backend) VersioningConfiguration(bucket string) (gofakes3.VersioningConf
 }
 
 func (s backend) SetVersioningConfiguration(bucket string, v gofakes3.VersioningConfiguration) error {
-	s.SetVersioning(bucket, v.Enabled())
+	status := gofakes3.VersioningSuspended
+	if v.Enabled() {
+		status = gofakes3.VersioningEnabled
+	}
+	s.ensure(bucket).setVersioning(status)
 	return nil
 }
 

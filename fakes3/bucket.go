@@ -30,6 +30,12 @@ func newBucket(keys Keys) *bucket {
 	return b
 }
 
+func (b *bucket) setVersioning(status gofakes3.VersioningStatus) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.versioning = status
+}
+
 func (b *bucket) get(key string) (entry, bool) { return b.getVersion(key, "") }
 
 // getVersion returns the key's object if id is empty.

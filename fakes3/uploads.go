@@ -16,29 +16,6 @@ import (
 	"github.com/johannesboyne/gofakes3"
 )
 
-// An Upload is a multipart upload that was never finished.
-type Upload struct {
-	Key string
-	// Initiated is when it began. Zero means now.
-	Initiated time.Time
-	// Parts holds the size of each. They have no content.
-	Parts []int64
-}
-
-// AddUploads leaves unfinished uploads in a bucket, which it creates if there is none. It returns
-// their ids, and is not counted as a request.
-func (s *Server) AddUploads(bucket string, uploads ...Upload) (ids []string) {
-	b := s.ensure(bucket)
-	for _, given := range uploads {
-		u := &upload{key: given.Key, initiated: cmp.Or(given.Initiated, time.Now()), parts: map[int]Object{}}
-		for i, size := range given.Parts {
-			u.parts[i+1] = newWritten(Object{Size: size, Modified: u.initiated}, nil).Object
-		}
-		ids = append(ids, b.begin(u))
-	}
-	return ids
-}
-
 type upload struct {
 	key, id   string
 	initiated time.Time
@@ -48,17 +25,6 @@ type upload struct {
 
 func compareUploads(x, y *upload) int {
 	return cmp.Or(strings.Compare(x.key, y.key), strings.Compare(x.id, y.id))
-}
-
-// begin gives u an id that sorts after those given before.
-func (b *bucket) begin(u *upload) string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.numbered++
-	u.id = fmt.Sprintf("%08x%016x", b.numbered, noise(b.numbered, 0))
-	i, _ := slices.BinarySearchFunc(b.uploads, u, compareUploads)
-	b.uploads = slices.Insert(b.uploads, i, u)
-	return u.id
 }
 
 // withUpload calls use with the bucket's lock held, and the upload's index.
@@ -81,7 +47,14 @@ func (s backend) CreateMultipartUpload(bucket, key string, headers map[string]st
 	if err != nil {
 		return "", err
 	}
-	return gofakes3.UploadID(b.begin(&upload{key: key, initiated: time.Now(), headers: headers, parts: map[int]Object{}})), nil
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.numbered++
+	id := fmt.Sprintf("%08x%016x", b.numbered, noise(b.numbered, 0)) // it sorts after those given before
+	u := &upload{key: key, id: id, initiated: time.Now(), headers: headers, parts: map[int]Object{}}
+	i, _ := slices.BinarySearchFunc(b.uploads, u, compareUploads)
+	b.uploads = slices.Insert(b.uploads, i, u)
+	return gofakes3.UploadID(id), nil
 }
 
 func (s backend) UploadPart(bucketName, key string, id gofakes3.UploadID, number int, size int64, body io.Reader) (string, error) {
@@ -136,7 +109,7 @@ func (u *upload) assemble(parts []gofakes3.CompletedPart) (*written, error) {
 		switch {
 		case i > 0 && asked.PartNumber <= parts[i-1].PartNumber:
 			return nil, gofakes3.ErrInvalidPartOrder
-		case !ok || strings.Trim(asked.ETag, `"`) != part.ETag || part.Size != int64(len(part.Body)):
+		case !ok || strings.Trim(asked.ETag, `"`) != part.ETag:
 			return nil, gofakes3.ErrInvalidPart
 		}
 		bodies = append(bodies, part.Body)

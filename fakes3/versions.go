@@ -38,23 +38,12 @@ func Versioned(keys Keys, n int) Keys {
 	return c
 }
 
-// SetVersioning enables or suspends a bucket's versioning, and creates the bucket if there is
-// none. [Server.Put] and [Server.Delete] then keep versions and leave markers, as S3 does.
-func (s *Server) SetVersioning(bucket string, enabled bool) {
-	b := s.ensure(bucket)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.versioning = gofakes3.VersioningSuspended; enabled {
-		b.versioning = gofakes3.VersioningEnabled
-	}
-}
-
 // PutVersions enables versioning and stores versions, each as its key's latest, so give the oldest
 // first. Unlike [Server.Delete], it can date a marker. It takes an ID of "null" as it is, in place
 // of the key's null version, and ignores any other. It returns the ids, and is not counted as a request.
 func (s *Server) PutVersions(bucket string, versions ...Version) (ids []string) {
-	s.SetVersioning(bucket, true)
 	b := s.ensure(bucket)
+	b.setVersioning(gofakes3.VersioningEnabled)
 	for _, v := range versions {
 		v.Body = slices.Clone(v.Body)
 		w := newWritten(v.Object, nil)
@@ -63,13 +52,6 @@ func (s *Server) PutVersions(bucket string, versions ...Version) (ids []string) 
 		ids = append(ids, w.entry().id())
 	}
 	return ids
-}
-
-// DeleteVersion removes a version or a marker for good, if it exists. It is not counted as a request.
-func (s *Server) DeleteVersion(bucket, key, id string) {
-	if b := s.bucket(bucket); b != nil {
-		b.deleteVersion(key, id)
-	}
 }
 
 // Versions returns all of a bucket's versions and markers, as AWS orders them: by key, and then

@@ -1,6 +1,7 @@
 package fakes3_test
 
 import (
+	"context"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -64,6 +65,10 @@ func pageVersions(t rapid.TB, s *fakes3.Server, form url.Values) (pages [][]row)
 	return pages
 }
 
+func setVersioning(ctx context.Context, client *s3.Client, status types.BucketVersioningStatus) {
+	ok(client.PutBucketVersioning(ctx, &s3.PutBucketVersioningInput{Bucket: aws.String("b"), VersioningConfiguration: &types.VersioningConfiguration{Status: status}}))
+}
+
 func TestVersionsAgreeWithAModel(t *testing.T) {
 	text := func(least, most int) *rapid.Generator[string] {
 		return rapid.StringOfN(rapid.RuneFrom([]rune("a/- ")), least, most, -1)
@@ -85,11 +90,11 @@ func TestVersionsAgreeWithAModel(t *testing.T) {
 			switch action := rapid.IntRange(0, 4).Draw(t, "action"); {
 			case action == 0 && len(model[key]) > 0:
 				id = rapid.SampledFrom(model[key]).Draw(t, "version").id
-				s.DeleteVersion("b", key, id)
+				ok(s.Client().DeleteObject(t.Context(), &s3.DeleteObjectInput{Bucket: aws.String("b"), Key: &key, VersionId: &id}))
 				model[key] = slices.DeleteFunc(model[key], func(r row) bool { return r.id == id })
 				continue
 			case action == 1:
-				s.SetVersioning("b", false)
+				setVersioning(t.Context(), s.Client(), "Suspended")
 				s.Put("b", v.Object)
 			default:
 				v.DeleteMarker = action == 2
@@ -168,7 +173,7 @@ func TestVersionDialects(t *testing.T) {
 		{fakes3.SeaweedFS, "", "1", "a/1|a/2|b"},
 	} {
 		s := newServer(t, fakes3.Options{Faults: fakes3.Faults{Dialect: c.dialect}}, "a-b/1", "a-b/2", "a/1", "a/2", "b")
-		s.SetVersioning("b", true)
+		setVersioning(t.Context(), s.Client(), "Enabled")
 		s.Delete("b", "a-b/2")
 		var pages []string
 		for _, page := range pageVersions(t, s, url.Values{"key-marker": {c.after}, "max-keys": {c.limit}}) {
@@ -201,7 +206,7 @@ func ok[T any](result T, err error) T {
 
 func TestVersionsOverHTTP(t *testing.T) {
 	client, ctx, bucket, key := newServer(t, fakes3.Options{}, "k").Client(), t.Context(), aws.String("b"), aws.String("k")
-	ok(client.PutBucketVersioning(ctx, &s3.PutBucketVersioningInput{Bucket: bucket, VersioningConfiguration: &types.VersioningConfiguration{Status: "Enabled"}}))
+	setVersioning(ctx, client, "Enabled")
 	put := ok(client.PutObject(ctx, &s3.PutObjectInput{Bucket: bucket, Key: key, Body: strings.NewReader("two")}))
 	marker := ok(client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: bucket, Key: key}))
 	out := ok(client.ListObjectVersions(ctx, &s3.ListObjectVersionsInput{Bucket: bucket}))
@@ -227,8 +232,19 @@ func TestUploadsPartsAndBucketsArePaged(t *testing.T) {
 	if out := ok(client.ListMultipartUploads(ctx, &s3.ListMultipartUploadsInput{Bucket: bucket})); len(out.Uploads) != 0 {
 		t.Errorf("%d uploads before the first", len(out.Uploads))
 	}
-	s.AddUploads("b", fakes3.Upload{Key: "z", Parts: []int64{1, 2, 4, 8, 16}}, fakes3.Upload{Key: "a b"}, fakes3.Upload{Key: "d/1"},
-		fakes3.Upload{Key: "a b", Parts: []int64{1 << 32}}, fakes3.Upload{Key: "a b", Parts: []int64{5}}, fakes3.Upload{Key: "d/2"})
+	begin := func(key string, parts ...int) {
+		id := ok(client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: bucket, Key: &key})).UploadId
+		for i, size := range parts {
+			body := strings.NewReader(strings.Repeat("x", size))
+			ok(client.UploadPart(ctx, &s3.UploadPartInput{Bucket: bucket, Key: &key, UploadId: id, PartNumber: aws.Int32(int32(i + 1)), Body: body}))
+		}
+	}
+	begin("z", 1, 2, 4, 8, 16)
+	begin("a b")
+	begin("d/1")
+	begin("a b", 64)
+	begin("a b", 5)
+	begin("d/2")
 	var got []string
 	for pages := s3.NewListMultipartUploadsPaginator(client, &s3.ListMultipartUploadsInput{Bucket: bucket, Delimiter: aws.String("/")}); pages.HasMorePages(); {
 		page := ok(pages.NextPage(ctx))
@@ -255,7 +271,7 @@ func TestUploadsPartsAndBucketsArePaged(t *testing.T) {
 			got = append(got, *b.Name)
 		}
 	}
-	if want := "a b=0,a b=4294967296,a b=5,d/,z=31,a+b,page,b,b2,page,b3"; strings.Join(got, ",") != want {
+	if want := "a b=0,a b=64,a b=5,d/,z=31,a+b,page,b,b2,page,b3"; strings.Join(got, ",") != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
