@@ -2,41 +2,12 @@ package fakes3
 
 import (
 	"context"
-	"net"
 	"sync"
 	"time"
 )
 
 // keepAlive is how long a server with Options.MaxConnections lets a connection idle.
 const keepAlive = 5 * time.Second
-
-// A limitedListener leaves connections in the kernel's queue while the server has no room.
-type limitedListener struct {
-	net.Listener
-	server *Server
-}
-
-func (l limitedListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	if !l.server.connections.take(nil, l.server.closed) {
-		_ = conn.Close() // nothing was sent on it
-		return nil, net.ErrClosed
-	}
-	return limitedConn{conn, sync.OnceFunc(l.server.connections.release)}, nil
-}
-
-type limitedConn struct {
-	net.Conn
-	release func()
-}
-
-func (c limitedConn) Close() error {
-	defer c.release()
-	return c.Conn.Close()
-}
 
 // A pool stands for the connections of an in-process client. As with net/http, a request takes
 // the one that was used last, or else opens its own and stays with it, however long the server

@@ -11,25 +11,28 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"golang.org/x/time/rate"
 )
 
 // An injector is a Faults with what it has to remember.
 type injector struct {
 	Faults
 	countsTries bool
+	rate        *rate.Limiter // for MaxRPS
 
-	mu          sync.Mutex
-	tries       map[uint64]uint64 // by hash of the request
-	uses        map[string]int    // by credentials
-	outageEnds  time.Time
-	rateCredit  float64
-	rateChecked time.Time
+	mu         sync.Mutex
+	tries      map[uint64]uint64 // by hash of the request
+	uses       map[string]int    // by credentials
+	outageEnds time.Time
 }
 
 func newInjector(f Faults) *injector {
 	f.Allow, f.Deny = slices.Clone(f.Allow), slices.Clone(f.Deny)
 	shares := f.SlowDown + f.Internal + f.Reset + f.Stall + f.Slow + f.Cut + f.Garbage + f.Huge + f.Empty + f.Short
-	return &injector{Faults: f, countsTries: shares > 0 || f.DropAfter > 0, tries: map[uint64]uint64{}, uses: map[string]int{}}
+	return &injector{
+		Faults: f, countsTries: shares > 0 || f.DropAfter > 0, rate: rate.NewLimiter(rate.Limit(f.MaxRPS), f.MaxRPS),
+		tries: map[uint64]uint64{}, uses: map[string]int{},
+	}
 }
 
 // castDice seeds the exchange's chances from the request and the number of its earlier tries.
@@ -78,16 +81,7 @@ func (x *exchange) throttled() bool {
 	if now.Before(f.outageEnds) {
 		return x.dealt("outage")
 	}
-	if f.MaxRPS == 0 {
-		return false
-	}
-	rate := float64(f.MaxRPS)
-	f.rateCredit, f.rateChecked = min(rate, f.rateCredit+now.Sub(f.rateChecked).Seconds()*rate), now
-	if f.rateCredit < 1 {
-		return x.dealt("max-rps")
-	}
-	f.rateCredit--
-	return false
+	return f.MaxRPS > 0 && !f.rate.AllowN(now, 1) && x.dealt("max-rps")
 }
 
 // strike applies the faults that come before a reply, and reports whether one ended the exchange.

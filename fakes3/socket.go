@@ -17,6 +17,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"golang.org/x/net/netutil"
 )
 
 // A socket is a Server's presence on loopback.
@@ -57,8 +59,8 @@ func (s *Server) Listen(address string) error {
 		http: &http.Server{Handler: s, ConnState: open.track, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)},
 		done: make(chan struct{}),
 	}
-	if s.connections != nil {
-		listener, sock.http.IdleTimeout = limitedListener{listener, s}, keepAlive
+	if s.opts.MaxConnections > 0 {
+		listener, sock.http.IdleTimeout = netutil.LimitListener(listener, s.opts.MaxConnections), keepAlive
 	}
 	if s.opts.TLS {
 		certificate, err := selfSigned(ip)
