@@ -3,7 +3,6 @@ package fakes3
 import (
 	"bytes"
 	"cmp"
-	"container/heap"
 	"encoding/binary"
 	"slices"
 )
@@ -108,37 +107,24 @@ func (r *reader) advance() bool {
 	return true
 }
 
-// readers is a heap by key, in which the later run comes first.
-type readers []*reader
-
-func (h readers) Len() int      { return len(h) }
-func (h readers) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *readers) Push(r any)   { *h = append(*h, r.(*reader)) }
-
-func (h readers) Less(i, j int) bool {
-	return cmp.Or(bytes.Compare(h[i].key, h[j].key), h[j].rank-h[i].rank) < 0
-}
-
-func (h *readers) Pop() any {
-	r := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return r
-}
-
+// merge returns the objects of all the runs. Of two with one key, it keeps the later run's.
 func merge(runs []*packed) *packed {
-	var h readers
-	for i, run := range runs {
-		if r := (&reader{from: run, rank: i}); r.advance() {
-			heap.Push(&h, r)
+	var queue []*reader // the next to be read is the last; the runs are too few to need a heap
+	enqueue := func(r *reader) {
+		if r.advance() {
+			i, _ := slices.BinarySearchFunc(queue, r, func(x, y *reader) int { return cmp.Or(bytes.Compare(y.key, x.key), x.rank-y.rank) })
+			queue = slices.Insert(queue, i, r)
 		}
 	}
+	for i, run := range runs {
+		enqueue(&reader{from: run, rank: i})
+	}
 	all := new(packed)
-	for len(h) > 0 {
-		if all.add(h[0].key, h[0].details); h[0].advance() {
-			heap.Fix(&h, 0)
-		} else {
-			heap.Pop(&h)
-		}
+	for len(queue) > 0 {
+		r := queue[len(queue)-1]
+		queue = queue[:len(queue)-1]
+		all.add(r.key, r.details)
+		enqueue(r)
 	}
 	return all
 }
