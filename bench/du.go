@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -34,22 +37,21 @@ func duRows(b *bench) {
 // duByFolder is scan du with a group for each user. Its rows are read back as the keys that they
 // stand for.
 func (b *bench) duByFolder() tool {
-	t := b.scanToFile("du.csv", func(f *os.File) (t tally, _ error) {
-		rows, err := csv.NewReader(f).ReadAll()
+	path := filepath.Join(b.dir, "du.csv")
+	t := b.scan("-o", path)
+	t.name, t.argv = "scan du", slices.Insert(t.argv, 1, "du", "--depth", "2")
+	t.read = func([]byte) (list tally, _ error) {
+		text, readErr := os.ReadFile(path)
+		rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
 		for _, row := range rows[min(1, len(rows)):] {
 			if row[1] != fmt.Sprint(len(userFiles)) {
-				return t, fmt.Errorf("%s has %s objects", row[0], row[1])
+				return list, fmt.Errorf("%s has %s objects", row[0], row[1])
 			}
 			for _, name := range userFiles {
-				t.add(xxhash.Sum64String(strings.TrimPrefix(row[0], bucketURI) + name))
+				list.add(xxhash.Sum64String(strings.TrimPrefix(row[0], bucketURI) + name))
 			}
 		}
-		return t, err
-	})
-	list := t.command
-	t.name, t.command = "scan du", func(e endpoint, glob string) ([]string, []string) {
-		argv, env := list(e, glob)
-		return slices.Insert(argv, 1, "du", "--depth", "2"), env
+		return list, errors.Join(readErr, err, os.Remove(path))
 	}
 	return t
 }

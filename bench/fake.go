@@ -34,8 +34,6 @@ type bucket struct {
 
 	// These are as in fakes3.Options.
 	Latency, LatencyP99, ProbeLatency time.Duration
-	Workers, MaxConnections           int
-	Bandwidth                         int64
 	ServerHeader                      string
 	TLS                               bool
 	Stock                             bool // list with gofakes3's own handler
@@ -44,7 +42,6 @@ type bucket struct {
 func (b bucket) options() fakes3.Options {
 	return fakes3.Options{
 		Latency: b.Latency, LatencyP99: b.LatencyP99, ProbeLatency: b.ProbeLatency,
-		Workers: b.Workers, MaxConnections: b.MaxConnections, Bandwidth: b.Bandwidth,
 		ServerHeader: b.ServerHeader, TLS: b.TLS, StockListing: b.Stock,
 	}
 }
@@ -219,16 +216,11 @@ func (f *fake) ask(o order) (s status, err error) {
 	return s, nil
 }
 
-// An endpoint is where a tool finds the fake.
-type endpoint struct {
-	url    string
-	caFile string // empty without TLS
-}
-
-func (f *fake) endpoint(s status) (endpoint, error) {
+// env returns the settings by which a tool finds the fake, and trusts it.
+func (f *fake) env(s status) ([]string, error) {
 	if s.Certificate == nil {
-		return endpoint{url: s.URL}, nil
+		return fakes3.Env(s.URL, ""), nil
 	}
-	e := endpoint{s.URL, filepath.Join(f.dir, "ca.pem")}
-	return e, os.WriteFile(e.caFile, s.Certificate, 0o600)
+	caFile := filepath.Join(f.dir, "ca.pem")
+	return fakes3.Env(s.URL, caFile), os.WriteFile(caFile, s.Certificate, 0o600)
 }

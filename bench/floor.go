@@ -29,10 +29,9 @@ const defaultInFlight = 256
 func (b *bench) floor() tool { return b.floorWith(defaultInFlight) }
 
 func (b *bench) floorWith(inFlight int) tool {
-	self, err := os.Executable()
-	return tool{name: "floor", missing: err, needsCuts: true, command: func(e endpoint, _ string) ([]string, []string) {
-		return []string{self, b.cutsPath(), strconv.Itoa(inFlight)}, append(trust(e), roleVariable+"=floor")
-	}}
+	t := role("floor", b.cutsPath(), strconv.Itoa(inFlight))
+	t.needsCuts = true
+	return t
 }
 
 // writeCuts writes the start-after of each page on a line, as it stands in a URL.

@@ -17,7 +17,10 @@ func globRows(b *bench) {
 	} {
 		b.with(c.bucket, func(f *fake) {
 			if r := f.run(b.scan(), job{glob: c.glob}); b.row(c.label, r, requests(r).atMost(c.requests)) {
-				f.peer("rclone walk, "+c.Shape, rcloneWalk(), job{glob: c.glob}, r, func(wall, cpu figure) (figure, figure) { return wall.over(1), cpu })
+				walk := f.run(rcloneWalk(), job{glob: c.glob})
+				figures := besideScan(walk, r)
+				figures[0] = figures[0].over(1)
+				b.peerRow("rclone walk, "+c.Shape, rcloneWalk(), walk, figures...)
 			}
 		})
 	}

@@ -72,16 +72,6 @@ func (b *bench) peerRow(label string, t tool, r result, figures ...figure) bool 
 	return b.row(label, r, figures...)
 }
 
-// peer runs another tool on scan's job, and prints its figures as multiples of scan's.
-func (f *fake) peer(label string, t tool, j job, ours result, targets func(wall, cpu figure) (figure, figure)) {
-	r := f.run(t, j)
-	figures := besideScan(r, ours)
-	if targets != nil {
-		figures[0], figures[1] = targets(figures[0], figures[1])
-	}
-	f.peerRow(label, t, r, figures...)
-}
-
 // chosen returns the user's file or shapes, or else the usual shapes.
 func (b *bench) chosen(usual []string, keys int) []bucket {
 	if b.keysFile != "" {

@@ -33,9 +33,7 @@ func (b *bench) addClient(text string) error {
 }
 
 func (c client) tool(inFlight int) tool {
-	return tool{name: c.name, users: true, command: func(endpoint, string) ([]string, []string) {
-		return append(shell(), c.command), []string{"CONCURRENCY=" + strconv.Itoa(inFlight)}
-	}}
+	return tool{name: c.name, users: true, argv: append(shell(), c.command), env: []string{"CONCURRENCY=" + strconv.Itoa(inFlight)}}
 }
 
 // A setting is one point of a sweep.

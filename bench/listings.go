@@ -13,7 +13,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/s3scan/s3scan/fakes3/servers"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/saved"
 )
@@ -107,9 +106,7 @@ func (b *bench) writeInventory(dir, from string) error {
 
 // diffRows compares a bucket with itself, which a tool can tell only by listing it twice.
 func diffRows(b *bench) {
-	ours := tool{name: "scan diff", command: func(e endpoint, _ string) ([]string, []string) {
-		return []string{b.scanPath, "diff", bucketURI, bucketURI}, trust(e)
-	}}
+	ours := tool{name: "scan diff", argv: []string{b.scanPath, "diff", bucketURI, bucketURI}}
 	listedTwice := func(r result, keys int) result {
 		if r.Keys = keys; r.err == nil && r.requests < 2*pages(keys) {
 			r.err = fmt.Errorf("%d requests cannot have listed both sides", r.requests)
@@ -125,14 +122,11 @@ func diffRows(b *bench) {
 		})
 	}
 
-	path, err := servers.Find("rclone", "rclone")
-	check := tool{name: "rclone check", missing: err, command: func(e endpoint, _ string) ([]string, []string) {
-		return []string{path, "check", "--fast-list", "fake:" + bucketName, "fake:" + bucketName}, trust(e)
-	}}
+	check := peer("rclone check", "rclone", "check", "--fast-list", "fake:"+bucketName, "fake:"+bucketName)
 	b.with(bucket{Shape: "flat", Keys: b.peerKeys}, func(f *fake) {
 		results := f.interleave(b.fewRuns(), entrant{ours, silent}, entrant{check, silent})
-		if r, peer := listedTwice(results[0], b.peerKeys), listedTwice(results[1], b.peerKeys); b.row(count(b.peerKeys)+" keys, scan diff", r, listingMemory(r), requests(r)) {
-			b.peerRow(check.name, check, peer, timeOver(peer, r, "scan diff"), show("%s MB", peer.megabytes()), requests(peer))
+		if r, theirs := listedTwice(results[0], b.peerKeys), listedTwice(results[1], b.peerKeys); b.row(count(b.peerKeys)+" keys, scan diff", r, listingMemory(r), requests(r)) {
+			b.peerRow(check.name, check, theirs, timeOver(theirs, r, "scan diff"), show("%s MB", theirs.megabytes()), requests(theirs))
 		}
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -82,8 +83,11 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
-	if err := b.buildScan(); err != nil {
-		return err
+	if b.scanPath == "" {
+		b.scanPath = filepath.Join(b.dir, "scan.exe")
+		if err := b.build("cmd/scan", b.scanPath); err != nil {
+			return err
+		}
 	}
 
 	b.introduce()
@@ -110,14 +114,15 @@ func (b *bench) save(what, path string, content []byte) error {
 	return nil
 }
 
-func (b *bench) buildScan() error {
-	if b.scanPath != "" {
-		return nil
-	}
-	b.scanPath = filepath.Join(b.dir, "scan.exe")
-	out, err := exec.CommandContext(b.ctx, "go", "build", "-o", b.scanPath, "github.com/s3scan/s3scan/cmd/scan").CombinedOutput()
+// build compiles one of the project's commands, which may be a module of its own.
+func (b *bench) build(command, program string) error {
+	root, err := exec.CommandContext(b.ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/s3scan/s3scan").Output()
 	if err != nil {
-		return fmt.Errorf("build scan: %w\n%s", err, out)
+		return fmt.Errorf("find the module: %w", err)
+	}
+	dir := filepath.Join(strings.TrimSpace(string(root)), command)
+	if out, err := exec.CommandContext(b.ctx, "go", "-C", dir, "build", "-o", program, ".").CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", command, err, out)
 	}
 	return nil
 }

@@ -77,20 +77,22 @@ func (f *fake) measure(t tool, j job, r *result) error {
 		return err
 	}
 	r.truth = before.Truth
-	e, err := f.endpoint(before)
+	env, err := f.env(before)
 	if err != nil {
 		return err
 	}
 
 	ctx, cancel := context.WithTimeoutCause(f.ctx, f.timeout, fmt.Errorf("stopped at the -timeout of %v", f.timeout))
 	defer cancel()
-	argv, env := t.command(e, j.glob)
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd := exec.CommandContext(ctx, t.argv[0], t.argv[1:]...)
+	if t.target != nil {
+		cmd.Args = append(cmd.Args, t.target(j.glob)...)
+	}
 	if t.users {
-		cmd.Env = slices.Concat(fakes3.Isolate(os.Environ()), fakes3.Env(e.url, e.caFile), env)
+		cmd.Env = slices.Concat(fakes3.Isolate(os.Environ()), env, t.env)
 	} else {
 		// Nothing of the user's is passed on, since settings such as GOGC would change the figures.
-		cmd.Env = slices.Concat([]string{"HOME=" + f.dir, "TMPDIR=" + f.dir, "PATH=" + os.Getenv("PATH")}, fakes3.Env(e.url, ""), env)
+		cmd.Env = slices.Concat([]string{"HOME=" + f.dir, "TMPDIR=" + f.dir, "PATH=" + os.Getenv("PATH")}, env, t.env)
 	}
 	stopWhole(cmd)
 	var stderr bytes.Buffer

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // selectsNothing is a glob that no shape's keys match.
@@ -22,9 +21,8 @@ func savedRows(b *bench) {
 			r := f.run(b.scan(checkpoint...), job{})
 			b.row("--checkpoint", r, timeOver(r, plain, "plain").atMost(1.1))
 
-			toFile := b.scanToFile("list.jsonl", readJSONL)
-			if base := f.run(toFile, job{}); b.row("-o list.jsonl", base) {
-				r = f.run(withFlags(toFile, checkpoint), job{})
+			if base := f.run(b.scanToFile("list.jsonl"), job{}); b.row("-o list.jsonl", base) {
+				r = f.run(b.scanToFile("list.jsonl", checkpoint...), job{})
 				b.row("-o list.jsonl --checkpoint", r, timeOver(r, base, "-o").atMost(1.1), memory(r))
 			}
 
@@ -43,15 +41,6 @@ func savedRows(b *bench) {
 
 func stateBytes(r result, size float64) figure {
 	return show("%s bytes of state a key", size/float64(r.Keys)).atMost(100)
-}
-
-func withFlags(t tool, flags []string) tool {
-	command := t.command
-	t.command = func(e endpoint, glob string) ([]string, []string) {
-		argv, env := command(e, glob)
-		return slices.Concat(argv, flags), env
-	}
-	return t
 }
 
 // twiceWithState prints a first run with --state, which must give every key. It returns the

@@ -34,7 +34,7 @@ func cpuRows(b *bench) {
 	}{{"short", "flat", 100}, {"long", "flowlogs", 85}, {"escaped", "unicode", 60}} {
 		var ours result
 		b.with(bucket{Shape: c.shape, Keys: b.keys * c.percent / 100}, func(f *fake) {
-			r := f.compare(b.runs, b.floor(), b.scan(), library(), b.scanToFile("list.jsonl", readJSONL), b.scanToFile("list.parquet", readParquet))
+			r := f.compare(b.runs, b.floor(), b.scan(), library(), b.scanToFile("list.jsonl"), b.scanToFile("list.parquet"))
 			if ours = r[1]; !b.row(c.keys+" keys, floor", r[0], perKey(r[0])) {
 				return
 			}

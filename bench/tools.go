@@ -3,13 +3,16 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
-	"slices"
+	"path/filepath"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/s3scan/s3scan/fakes3/servers"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/saved"
+	"github.com/s3scan/s3scan/pipeline/saved/parquet"
 )
 
 const bucketURI = "s3://" + bucketName + "/"
@@ -17,8 +20,10 @@ const bucketURI = "s3://" + bucketName + "/"
 // A tool is a program that lists.
 type tool struct {
 	name string
-	// command returns the program with its arguments, and what to add to its environment.
-	command func(e endpoint, glob string) (argv, env []string)
+	// argv is the program with its arguments, and env what to add to its environment.
+	argv, env []string
+	// target, if set, returns the last arguments: those that say what to list.
+	target func(glob string) []string
 	// missing is why the tool cannot run, if it cannot.
 	missing error
 	// prepare, if set, is called before each run, off its time.
@@ -32,42 +37,61 @@ type tool struct {
 	read func(firstLine []byte) (tally, error)
 }
 
-func trust(e endpoint) []string {
-	if e.caFile == "" {
-		return nil
-	}
-	return []string{"AWS_CA_BUNDLE=" + e.caFile}
-}
+func resource(glob string) []string { return []string{bucketURI + glob} }
 
 // scan is the command at its default effort. Nothing is excluded, since no peer excludes anything.
 func (b *bench) scan(flags ...string) tool {
-	return tool{name: "scan", command: func(e endpoint, glob string) ([]string, []string) {
-		return slices.Concat([]string{b.scanPath, "--no-default-excludes", "--keep-markers"}, flags, []string{bucketURI + glob}), trust(e)
-	}}
+	return tool{name: "scan", argv: append([]string{b.scanPath, "--no-default-excludes", "--keep-markers"}, flags...), target: resource}
+}
+
+// scanToFile is scan with -o. The file is read back after the run, off its time.
+func (b *bench) scanToFile(name string, flags ...string) tool {
+	path := filepath.Join(b.dir, name)
+	t := b.scan(append([]string{"-o", path}, flags...)...)
+	t.read = b.readSaved(path)
+	return t
+}
+
+// readSaved returns a read for a saved listing or a committed job, which it then deletes.
+func (b *bench) readSaved(path string) func([]byte) (tally, error) {
+	return func([]byte) (t tally, _ error) {
+		listing, err := saved.Open(b.ctx, path, saved.Options{Parquet: parquet.RowGroups})
+		if err != nil {
+			return t, err
+		}
+		err = listing.Read(b.ctx, pipeline.FieldKey, func(objects []pipeline.Object) error {
+			for _, o := range objects {
+				t.add(xxhash.Sum64String(o.Key))
+			}
+			return nil
+		})
+		return t, errors.Join(err, listing.Close(), os.RemoveAll(path))
+	}
+}
+
+// role is this program as one of the processes that main knows.
+func role(name string, args ...string) tool {
+	self, err := os.Executable()
+	return tool{name: name, missing: err, argv: append([]string{self}, args...), env: []string{roleVariable + "=" + name}}
 }
 
 // library is package pipeline with a consumer that only hashes the keys.
 func library() tool {
-	self, err := os.Executable()
-	return tool{
-		name: "library", missing: err,
-		command: func(e endpoint, glob string) ([]string, []string) {
-			return []string{self, bucketURI + glob}, append(trust(e), roleVariable+"=library")
-		},
-		read: func(line []byte) (t tally, err error) {
-			err = json.Unmarshal(line, &t)
-			return t, err
-		},
+	t := role("library")
+	t.target, t.read = resource, func(line []byte) (list tally, err error) {
+		err = json.Unmarshal(line, &list)
+		return list, err
 	}
+	return t
 }
 
-func listInLibrary(resource string) error {
+func listInLibrary(uri string) error {
 	ctx := context.Background()
 	client, err := pipeline.NewClient(ctx, pipeline.Access{})
 	if err != nil {
 		return err
 	}
-	scan, err := pipeline.New(client, pipeline.Dataset{Resources: []string{resource}, Exclusions: []string{}}, pipeline.Options{KeepMarkers: true})
+	scan, err := pipeline.New(client, pipeline.Dataset{Resources: []string{uri}, Exclusions: []string{}}, pipeline.Options{KeepMarkers: true})
 	if err != nil {
 		return err
 	}
@@ -81,27 +105,25 @@ func listInLibrary(resource string) error {
 	return json.NewEncoder(os.Stdout).Encode(t)
 }
 
-// s5cmd lists a whole bucket, whatever the glob: its own patterns cannot say what ours do.
-func s5cmd() tool {
-	path, err := servers.Find("s5cmd", "s5cmd")
-	return tool{name: "s5cmd", missing: err, command: func(e endpoint, _ string) ([]string, []string) {
-		return []string{path, "--endpoint-url", e.url, "ls", "--show-fullpath", bucketURI + "*"}, trust(e)
-	}}
+// peer is a program that need not be installed.
+func peer(name, program string, args ...string) tool {
+	path, err := servers.Find(program, program)
+	return tool{name: name, missing: err, argv: append([]string{path}, args...)}
 }
+
+// s5cmd lists a whole bucket, whatever the glob: its own patterns cannot say what ours do.
+func s5cmd() tool { return peer("s5cmd", "s5cmd", "ls", "--show-fullpath", bucketURI+"*") }
 
 func rcloneFlat() tool { return rclone("rclone flat", "--fast-list") }
 func rcloneWalk() tool { return rclone("rclone walk", "--disable", "ListR", "--checkers", "256") }
 
 func rclone(name string, mode ...string) tool {
-	path, err := servers.Find("rclone", "rclone")
-	return tool{name: name, missing: err, command: func(e endpoint, glob string) ([]string, []string) {
-		argv := append([]string{path, "lsf", "-R", "--files-only", "--use-server-modtime", "fake:" + bucketName}, mode...)
-		if glob != everything {
-			argv = append(argv, "--include", "/"+glob)
+	t := peer(name, "rclone", append([]string{"lsf", "-R", "--files-only", "--use-server-modtime", "fake:" + bucketName}, mode...)...)
+	t.target = func(glob string) []string {
+		if glob == everything {
+			return nil
 		}
-		if e.caFile != "" {
-			argv = append(argv, "--ca-cert", e.caFile)
-		}
-		return argv, nil
-	}}
+		return []string{"--include", "/" + glob}
+	}
+	return t
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -30,7 +29,8 @@ func versionRows(b *bench) {
 		}
 		serial := f.run(b.scan("--versions", "--listing", "serial"), job{})
 		b.row("--listing serial", serial, timeOver(serial, ours, "scan"), overP(serial))
-		f.peer("s5cmd ls --all-versions", s5cmdVersions(), job{address: s5cmdAddress}, ours, nil)
+		r := f.run(s5cmdVersions(), job{address: s5cmdAddress})
+		b.peerRow("s5cmd ls --all-versions", s5cmdVersions(), r, besideScan(r, ours)...)
 	})
 }
 
@@ -43,16 +43,8 @@ func versionsIn(server *fakes3.Server) (t truth) {
 	return t
 }
 
-func s5cmdVersions() tool {
-	t := s5cmd()
-	list := t.command
-	t.command = func(e endpoint, glob string) ([]string, []string) {
-		argv, env := list(e, glob)
-		argv[slices.Index(argv, "--show-fullpath")] = "--all-versions" // with both, it prints no ids
-		return argv, env
-	}
-	return t
-}
+// s5cmdVersions leaves out --show-fullpath, with which it would print no ids.
+func s5cmdVersions() tool { return peer("s5cmd", "s5cmd", "ls", "--all-versions", bucketURI+"*") }
 
 // s5cmdAddress reads a line that ends in a key without spaces, and a version id.
 func s5cmdAddress(line []byte) []byte {
