@@ -71,29 +71,18 @@ func (w *workerCommand) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer temporal.Close()
 
-	fatal := make(chan error, 1)
 	running := worker.New(temporal, w.queue, worker.Options{
 		MaxConcurrentActivityExecutionSize: w.slots,
 		// Otherwise a task goes to the worker that ran the workflow's last step, however slow it is.
 		DisableEagerActivities:    true,
 		BackgroundActivityContext: ctx,
 		WorkerStopTimeout:         stopTimeout,
-		OnFatalError: func(err error) {
-			select {
-			case fatal <- err:
-			default:
-			}
-		},
 	})
 	(&activities{client: client, effort: w.effort, log: log}).register(running)
-	if err := running.Start(); err != nil {
-		return fmt.Errorf("start the worker: %w", err)
+	interrupted := make(chan any, 1)
+	defer context.AfterFunc(ctx, func() { interrupted <- context.Cause(ctx) })()
+	if err := running.Run(interrupted); err != nil {
+		return fmt.Errorf("run the worker: %w", err)
 	}
-	defer running.Stop()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case err := <-fatal:
-		return fmt.Errorf("the worker has stopped: %w", err)
-	}
+	return context.Cause(ctx)
 }
