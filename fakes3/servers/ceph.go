@@ -71,4 +71,19 @@ osd pool default pg num = 1
 osd pool default pgp num = 1
 osd crush chooseleaf type = 0
 rgw frontends = beast endpoint=%[5]s
+# The rest only saves time. Each pool that the gateway creates waits for some proposals.
+paxos propose interval = 0.01
+paxos min wait = 0.01
+osd op num shards = 1
+osd op num threads per shard = 1
+osd enable op tracker = false
+ms async op threads = 1
+rgw thread pool size = 16
+rgw enable gc threads = false
+rgw enable lc threads = false
+rgw run sync thread = false
+debug ms = 0/0
+debug osd = 0/0
+debug objclass = 0/0
+debug rgw = 0/0
 `
