@@ -16,7 +16,9 @@ func MinIO(t testing.TB) *Server {
 	address := "127.0.0.1:" + needPorts(t, 1)[0]
 	p.env = append(p.env, "MINIO_ROOT_USER="+accessKey, "MINIO_ROOT_PASSWORD="+secretKey, "MINIO_UPDATE=off", "MINIO_BROWSER=off")
 	p.start("server", "--quiet", "--address", address, "--certs-dir", p.path("certs"), p.path("data"))
-	return p.serving(address)
+	s := p.serving(address)
+	s.minioData = p.path("data")
+	return s
 }
 
 // Garage starts a Garage of one node that stops when the test ends.

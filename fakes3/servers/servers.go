@@ -28,9 +28,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/s3scan/s3scan/fakes3"
 )
 
 // Dummy credentials, in the form that Garage insists on.
@@ -60,6 +57,8 @@ func cache() string {
 // A Server is a running S3 endpoint.
 type Server struct {
 	URL string
+
+	minioData string // the folder of its buckets, if it is a MinIO
 }
 
 // Env returns the environment with which a program reaches the server, as NAME=value.
@@ -79,31 +78,6 @@ func (s *Server) Client() *s3.Client {
 			return aws.Credentials{AccessKeyID: accessKey, SecretAccessKey: secretKey}, nil
 		}),
 	})
-}
-
-// Fill creates a bucket, whose name must have three characters or more, and puts an empty
-// object under each key.
-func (s *Server) Fill(t testing.TB, bucket string, keys fakes3.Keys) {
-	t.Helper()
-	const writers = 8
-	client := s.Client()
-	if _, err := client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &bucket}); err != nil {
-		t.Fatalf("create bucket %q: %v", bucket, err)
-	}
-	g, ctx := errgroup.WithContext(t.Context())
-	g.SetLimit(writers)
-	for i := 0; i < keys.Len() && ctx.Err() == nil; i++ {
-		g.Go(func() error {
-			key := keys.Key(i)
-			if _, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key}); err != nil {
-				return fmt.Errorf("put %q: %w", key, err)
-			}
-			return nil
-		})
-	}
-	if err := g.Wait(); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // Hidden returns the server as seen through a proxy that removes the headers that tell what it is.
