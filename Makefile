@@ -30,21 +30,28 @@ demo:
 demo-cluster: build
 	@bin/scan fake --bucket trail=cloudtrail:1000000 --bucket out --latency 80ms -- sh cmd/scan-cluster/demo.sh
 
-# Tests of cost list large buckets only to count, and the race detector makes that many times slower.
-COSTS := Cost|RoundTrips
+# Tests of cost list large buckets only to count, and the lister's model starts no goroutines.
+# The race detector makes both many times slower.
+NO_RACE := Cost|RoundTrips|^TestModel
+
+# holding names the folders that have a test file with a line that matches.
+holding = $(sort $(dir $(shell grep -rlE --include '*_test.go' '$(1)' .)))
 
 test:
-	$(call each,$(GO) test $(RACE) -skip '$(COSTS)' ./...)
-	$(GO) test -run '$(COSTS)' $(sort $(dir $(shell grep -rlE --include '*_test.go' '^func Test\w*($(COSTS))' .)))
+	$(call each,$(GO) test $(RACE) -skip '$(NO_RACE)' ./...)
+	$(GO) test -run '$(NO_RACE)' $(call holding,^func Test(Model|\w*(Cost|RoundTrips)))
 
-# Only the packages that have tests under the tag run again.
+# Only the tests in files under the tag run, and a package that fails does not stop the rest.
+TAGGED := ^//go:build.*[ (]servers
+
 test-servers:
-	$(call each,packages=$$($(GO) list -tags servers -f '{{.ImportPath}} {{.TestGoFiles}} {{.XTestGoFiles}}' ./... | \
-		grep -vxF "$$($(GO) list -f '{{.ImportPath}} {{.TestGoFiles}} {{.XTestGoFiles}}' ./...)" | cut -d' ' -f1) && \
-		{ [ -z "$$packages" ] || $(GO) test -tags servers -count 1 -p 1 -timeout 20m $$packages; })
+	@status=0; for folder in $(call holding,$(TAGGED)); do \
+		tests=$$(grep -lE '$(TAGGED)' $$folder*_test.go | xargs sed -nE 's/^func ((Test|Example|Fuzz)[^(]*)\(.*/\1/p' | paste -sd '|' -); \
+		$(GO) -C $$folder test -tags servers -count 1 -timeout 20m -run "^($$tests)\$$" . || status=1; \
+	done; exit $$status
 
 soak:
-	SOAK=$(SOAK) $(GO) test -run 'Simulation|EveryKeyOnce' -timeout 0 ./lister ./pipeline
+	SOAK=$(SOAK) $(GO) test -run 'Simulation|EveryKeyOnce|FullSize' -timeout 0 ./lister/... ./pipeline
 
 fuzz:
 	@$(call each,for package in $$($(GO) list ./...); do \

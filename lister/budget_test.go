@@ -91,7 +91,7 @@ func TestCostKeepsOneBudgetInEveryWay(t *testing.T) {
 }
 
 // The model passes over a page of delete markers with each request, as S3 does.
-func TestARunOfDeleteMarkersKeepsTheBudget(t *testing.T) {
+func TestModelRunOfDeleteMarkersKeepsTheBudget(t *testing.T) {
 	const pageSize = 50
 	keys := slices.Concat(numbered("k/a%07d", 20*pageSize), numbered("k/m%07d", 1000*pageSize), numbered("k/z%07d", 20*pageSize))
 	for _, w := range ways {

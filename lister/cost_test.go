@@ -174,7 +174,7 @@ func TestCostOfAnyGlob(t *testing.T) {
 }
 
 // A glob that wants the start of each of many large folders is served by jumps, a page a folder.
-func TestAChainOfJumpsIsCut(t *testing.T) {
+func TestModelChainOfJumpsIsCut(t *testing.T) {
 	const folders = 256
 	sim := &simulation{model: newModel(shape(t, "hashed", folders*200), faithful, 100), concurrency: DefaultConcurrency}
 	if sim.count(newGlobGuide("objects/*/0?/*")); sim.rounds > folders/5 || sim.requests > folders*3/2+10 {

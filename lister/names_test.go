@@ -25,7 +25,7 @@ func sparseFolders(pageSize int) (keys []string) {
 	return keys
 }
 
-func TestFolderNamesAreOnlyAHint(t *testing.T) {
+func TestModelFolderNamesAreOnlyAHint(t *testing.T) {
 	m := newModel(sparseFolders(100), faithful, 100)
 	list := func(answer func(store.Reply) (store.Reply, error)) *simulation {
 		sim := &simulation{model: m, concurrency: DefaultConcurrency, names: answer}

@@ -53,11 +53,11 @@ func randomGlob(rng *rand.Rand) string {
 	return strings.Join(segments, "/")
 }
 
-// TestEveryKeyOnce holds the lister to its promise on every kind of server: whatever the page size,
-// the concurrency, the order of replies, the shards, and the points at which the run is cut off and
+// TestModelEveryKeyOnce holds the lister to its promise on every kind of server: whatever the page
+// size, the concurrency, the order of replies, the shards, and the points at which the run is cut off and
 // resumed, each wanted key or folder comes once, or the job fails. That must not depend on the plan,
 // nor on each run keeping to the method of the last.
-func TestEveryKeyOnce(t *testing.T) {
+func TestModelEveryKeyOnce(t *testing.T) {
 	from, n := 0, 2000
 	if soak, err := strconv.Atoi(os.Getenv("SOAK")); err == nil {
 		n = soak
@@ -85,7 +85,7 @@ func TestEveryKeyOnce(t *testing.T) {
 }
 
 // These worlds are too rare for the usual number of seeds.
-func TestEveryKeyOnceInRareWorlds(t *testing.T) {
+func TestModelEveryKeyOnceInRareWorlds(t *testing.T) {
 	random, switching := variant{atRandom: true}, variant{atRandom: true, switching: true}
 	for name, c := range map[string]struct {
 		variant
@@ -105,7 +105,7 @@ func TestEveryKeyOnceInRareWorlds(t *testing.T) {
 }
 
 // The only folder has the name of a file, and a hint or a resumed run starts after that file.
-func TestAFolderBehindAFileOfItsName(t *testing.T) {
+func TestModelFolderBehindAFileOfItsName(t *testing.T) {
 	var files []string
 	for i := range 120 {
 		files = append(files, fmt.Sprintf("k%03d", i))

@@ -16,7 +16,8 @@ import (
 // budget is the most requests of a whole listing whose serial form takes so many.
 func budget(pages int) int { return min(3*pages+10, pages*5/4+400) }
 
-// A simulation runs a listing against a model, in round trips and not in seconds.
+// A simulation runs a listing against a model, in round trips and not in seconds. It starts no
+// goroutines, so its tests have Model, Cost or RoundTrips in their names, which spares them the race detector.
 type simulation struct {
 	model       *model
 	traits      store.Traits

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -86,13 +87,23 @@ func nearTheBest(t *testing.T, pages, pageSize int, also ...int) {
 	}
 }
 
-// The full size is among the tests with the tag "servers".
 func TestDefaultsCostLittleOverTheBestConcurrency(t *testing.T) { nearTheBest(t, 1000, 20) }
 
-func TestRequestsThatSwapConnectionsAreNotLeftWaiting(t *testing.T) {
+func TestDefaultsCostLittleOverTheBestConcurrencyAtFullSize(t *testing.T) {
+	if os.Getenv("SOAK") == "" {
+		t.Skip("make soak runs it")
+	}
+	nearTheBest(t, 1000, 1000, 8)
+}
+
+// One seed runs under the race detector, and the others as a test of cost.
+func TestRequestsThatSwapConnectionsAreNotLeftWaiting(t *testing.T) { swapConnections(t, 0) }
+func TestCostOfRequestsThatSwapConnections(t *testing.T)            { swapConnections(t, 1, 2, 3) }
+
+func swapConnections(t *testing.T, seeds ...uint64) {
 	flat, server := load{1, 1000, 20}, fakes3.Options{MaxConnections: 32}
 	best := flat.run(t, server, 32)
-	for seed := range uint64(4) {
+	for _, seed := range seeds {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		jostle := delayed(func() time.Duration { return time.Duration(rng.IntN(100)) * time.Microsecond })
 		if got := flat.run(t, server, 0, jostle); 4*got.time > 5*best.time {
