@@ -29,7 +29,7 @@ func Garage(t testing.TB) *Server {
 	config := p.write("garage.toml", fmt.Sprintf(`
 metadata_dir = %q
 data_dir = %q
-db_engine = "sqlite"
+db_engine = "lmdb"
 replication_factor = 1
 rpc_bind_addr = "127.0.0.1:%[3]s"
 rpc_public_addr = "127.0.0.1:%[3]s"
@@ -87,7 +87,7 @@ func VersityGW(t testing.TB) *Server {
 }
 
 // Rclone starts "rclone serve s3" over a folder, which stops when the test ends. It says that it
-// is AWS, and does not list as AWS does.
+// is AWS, and lists keys in the order of their times, so that it has to be filled by puts.
 func Rclone(t testing.TB) *Server {
 	t.Helper()
 	p := newProgram(t, "rclone", "rclone")
