@@ -47,11 +47,12 @@ TAGGED := ^//go:build.*[ (]servers
 test-servers:
 	@status=0; for folder in $(call holding,$(TAGGED)); do \
 		tests=$$(grep -lE '$(TAGGED)' $$folder*_test.go | xargs sed -nE 's/^func ((Test|Example|Fuzz)[^(]*)\(.*/\1/p' | paste -sd '|' -); \
-		$(GO) -C $$folder test -tags servers -count 1 -timeout 20m -run "^($$tests)\$$" . || status=1; \
+		$(GO) -C $$folder test -tags servers -count 1 -timeout 20m -run "^($$tests)\$$" -skip FullSize . || status=1; \
 	done; exit $$status
 
 soak:
-	SOAK=$(SOAK) $(GO) test -run 'Simulation|EveryKeyOnce|FullSize' -timeout 0 ./lister/... ./pipeline
+	SOAK=$(SOAK) $(GO) test -run 'Simulation|EveryKeyOnce' -timeout 0 ./lister ./pipeline
+	SOAK=$(SOAK) $(GO) test -tags servers -run FullSize -timeout 0 $(call holding,^func Test\w*FullSize)
 
 fuzz:
 	@$(call each,for package in $$($(GO) list ./...); do \
