@@ -147,8 +147,9 @@ func TestDivide(t *testing.T) {
 	}
 }
 
-func TestManyPiecesStillAdjoin(t *testing.T) {
-	_, _, pieces := surveyed(t, fakes3.Options{PageSize: 40}, fakes3.Flat("", 1_000_000), 1100)
+func TestManyPiecesCostLittleAndStillAdjoin(t *testing.T) {
+	const n = 1100
+	server, _, pieces := surveyed(t, fakes3.Options{PageSize: 40}, fakes3.Flat("", 1_000_000), n)
 	after := ""
 	for i, p := range pieces {
 		u := p.Work.Units[0]
@@ -157,7 +158,7 @@ func TestManyPiecesStillAdjoin(t *testing.T) {
 		}
 		after = u.Until
 	}
-	if len(pieces) < 800 {
-		t.Errorf("%d pieces", len(pieces))
+	if requests := server.Counts().Requests; len(pieces) < 800 || requests > n*9/4 {
+		t.Errorf("%d pieces in %d requests", len(pieces), requests)
 	}
 }
