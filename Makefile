@@ -30,7 +30,7 @@ demo:
 demo-cluster: build
 	@bin/scan fake --bucket trail=cloudtrail:1000000 --bucket out --latency 80ms -- sh cmd/scan-cluster/demo.sh
 
-# Tests of cost list large buckets only to count, and the lister's model starts no goroutines.
+# Tests of cost list large buckets only to count, and a model runs hundreds of worlds.
 # The race detector makes both many times slower.
 NO_RACE := Cost|RoundTrips|^TestModel
 
@@ -52,6 +52,7 @@ test-servers:
 
 soak:
 	SOAK=$(SOAK) $(GO) test -run 'Simulation|EveryKeyOnce' -timeout 0 ./lister ./pipeline
+	SOAK=$$(($(SOAK) / 10)) $(GO) test -run TestModel -timeout 0 ./pipeline/job
 	SOAK=$(SOAK) $(GO) test -tags servers -run FullSize -timeout 0 $(call holding,^func Test\w*FullSize)
 
 fuzz:

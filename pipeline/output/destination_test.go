@@ -104,11 +104,11 @@ func TestAFailureKeepsTheOldFile(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	cancelling := func(_ context.Context, pages chan<- pipeline.Page) error {
+	cancelling := func(ctx context.Context, pages chan<- pipeline.Page) error {
 		defer close(pages)
 		pages <- pipeline.Page{Objects: sample.Logs(0, 10)}
 		cancel()
-		return nil
+		return ctx.Err()
 	}
 	if err := output.Write(ctx, create(t, path), output.Key, cancelling); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)

@@ -1,0 +1,137 @@
+package job_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/output"
+)
+
+const (
+	day   = 24 * time.Hour
+	small = 700
+)
+
+// A recipe is a job whose features are drawn at random. A new feature gets a field here, a rule in
+// senseless if some pair is to be refused, and its meaning in the model.
+type recipe struct {
+	Origin                string
+	Renewed               int // a saved listing is, after so many days
+	Versions, AsOf, Small bool
+	Overlap               bool // a second resource selects some of the same
+
+	Hints, Checkpoint bool
+	State             string
+	Deleted, Lookback bool
+	Order             string
+	Limit             int64
+
+	Sink     string
+	Brief    bool // the list has addresses alone
+	PageSize int
+	Workers  int
+}
+
+// The origins.
+const (
+	store             = "store"
+	savedWithRepeats  = "saved with repeats"
+	savedWithoutETags = "saved without ETags"
+)
+
+// The places of a state.
+const (
+	onDisk    = "on disk"
+	inScanned = "in the scanned prefix"
+	elsewhere = "on another server"
+)
+
+// The orders.
+const (
+	byURI          = "uri"
+	bySize         = "size"
+	bySizeReversed = "size, reversed"
+)
+
+// The sinks.
+const (
+	stream      = "stream"
+	file        = "file"
+	object      = "object"
+	loader      = "loader"
+	fileAndLoad = "file and loader"
+	sums        = "du"
+	differences = "diff"
+	shards      = "shards"
+)
+
+func oneOf[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+func draw(r *rand.Rand) recipe {
+	oneIn := func(n int) bool { return r.IntN(n) == 0 }
+	c := recipe{
+		Origin: oneOf(r, store, store, store, savedWithRepeats, savedWithoutETags), Renewed: oneOf(r, 1, 2, 5), Small: oneIn(3), Overlap: oneIn(3),
+		State: oneOf(r, "", "", onDisk, onDisk, inScanned, elsewhere), Order: oneOf(r, "", "", "", byURI, bySize, bySizeReversed),
+		Limit:    oneOf[int64](r, 0, 0, 0, 3, 25),
+		Sink:     oneOf(r, stream, stream, stream, file, object, loader, loader, fileAndLoad, sums, differences, shards),
+		PageSize: oneOf(r, 2, 7, 1000), Workers: oneOf(r, 1, 8),
+	}
+	// Pairs that are refused come up now and then, and not half of the time.
+	rarely := map[bool]int{true: 1, false: 12}[c.Origin == store]
+	c.Checkpoint, c.Hints = oneIn(2*rarely), oneIn(4*rarely)
+	if oneIn(3 * rarely) {
+		c.Versions = oneIn(2)
+		c.AsOf = !c.Versions
+	}
+	switch {
+	case c.Sink == shards: // they are no job, and have no steps
+		c.Origin, c.State, c.Order, c.Limit, c.Checkpoint, c.Hints = store, "", "", 0, false, false
+	case c.Sink == differences:
+		c.State, c.Order, c.Overlap = "", "", false
+	case c.State != "":
+		c.Deleted, c.Lookback = oneIn(2), oneIn(2)
+	}
+	c.Brief = oneIn(map[bool]int{false: 2, true: 12}[c.Deleted])
+	return c
+}
+
+// senseless reports whether the job is to be refused.
+func (c recipe) senseless() bool {
+	return c.Origin != store && (c.Checkpoint || c.Hints || c.Versions || c.AsOf) ||
+		c.Deleted && (c.Brief || c.Sink == sums) ||
+		c.Sink == differences && (c.Limit > 0 || c.Versions || c.AsOf)
+}
+
+// resumes reports whether an attempt may leave out what an earlier one has given.
+func (c recipe) resumes() bool { return c.Checkpoint && c.Sink == stream && !c.ordered() }
+
+func (c recipe) ordered() bool { return c.State != "" || c.Order != "" || c.Sink == differences }
+
+func (c recipe) question() (pipeline.Dataset, pipeline.Options) {
+	d := pipeline.Dataset{Resources: []string{"s3://b/t/**"}, Exclusions: []string{"**/_*"}, PartitionSpec: "dt=day(ts)"}
+	if c.Overlap {
+		d.Resources = []string{"s3://b/t/*/*1.csv", "s3://b/t/**"}
+	}
+	o := pipeline.Options{Where: `dt != "1999-12-20" OR dt IS NULL`, Versions: c.Versions, Limit: c.Limit, Effort: lister.Options{Concurrency: c.Workers}}
+	if c.Small {
+		d.Where = fmt.Sprint("_file.size < ", small)
+	}
+	if c.AsOf {
+		o.AsOf = "1d"
+	}
+	return d, o
+}
+
+func (c recipe) sort() *output.SortOptions {
+	return map[string]*output.SortOptions{byURI: {}, bySize: {By: output.BySize}, bySizeReversed: {By: output.BySize, Reverse: true}}[c.Order]
+}
+
+func (c recipe) format() output.Format {
+	if c.Brief {
+		return output.URI
+	}
+	return output.JSONL
+}
