@@ -1,6 +1,10 @@
 package main
 
-import "github.com/s3scan/s3scan/pipeline"
+import (
+	"slices"
+
+	"github.com/s3scan/s3scan/pipeline"
+)
 
 // note says what is worth knowing about a question that is sound.
 func (c *console) note(notes ...string) {
@@ -19,7 +23,7 @@ func (c *console) doubt(warnings ...string) {
 
 // refuse fails a strict scan that has warnings before it starts.
 func (c *console) refuse(scan pipeline.Reporter, strict bool) error {
-	if doubts := append(scan.Report().Warnings, c.doubts...); strict && len(doubts) > 0 {
+	if doubts := slices.Concat(scan.Report().Warnings, c.doubts); strict && len(doubts) > 0 {
 		return &pipeline.StrictError{Warnings: doubts}
 	}
 	return nil

@@ -3,7 +3,6 @@ package job_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 
@@ -20,13 +19,13 @@ func Example() {
 	server.AddBucket("drop", fakes3.Sorted("in/a.csv", "in/b.csv", "in/c.csv"))
 	dir, err := os.MkdirTemp("", "job")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 
 	scan, err := pipeline.New(server.Client(), pipeline.Dataset{Resources: []string{"s3://drop/in/*.csv"}}, pipeline.Options{Limit: 2})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	j := job.Job{
 		Scan:       scan,
@@ -37,7 +36,7 @@ func Example() {
 	for run := range 3 {
 		fmt.Println("run", run)
 		if err := j.Run(context.Background()); err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 	}
 	// Output:

@@ -22,7 +22,7 @@ func openPlace(ctx context.Context, path string, o Options) (_ blob.Place, relea
 	if !blob.IsAddress(path) {
 		if info, _ := place.Stat(ctx, path); info.Special {
 			copied, err := copyPipe(ctx, path)
-			return pipe{place, path, copied}, func() error { return copied.Close() }, err
+			return pipe{place, path, copied}, copied.Close, err
 		}
 	}
 	letGo := files.Hold()

@@ -54,8 +54,8 @@ func lock(name string, mode fs.FileMode) (unlock func(), _ error) {
 			return nil, fmt.Errorf("make the folder %q first: %w", filepath.Dir(name), Cause(err))
 		case err != nil && errors.As(err, new(*fs.PathError)):
 			return nil, Cause(err)
-		case err != nil: // a file system without locks, where there is nothing better to do
-			return func() { _ = os.Remove(name) }, nil
+		case err != nil:
+			return func() { _ = os.Remove(name) }, nil //nolint:nilerr // a file system without locks, where there is nothing better to do
 		case !locked:
 			return nil, errBusy
 		}
