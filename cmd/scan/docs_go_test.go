@@ -170,6 +170,9 @@ func has(o types.Object, chain []string) bool {
 func TestGoInTheDocs(t *testing.T) {
 	c := newCompiler(t)
 	for name, page := range pages(t) {
+		if path.Base(name) == "CHANGELOG.md" { // it names what has gone
+			continue
+		}
 		if err := c.check(path.Base(name), page); err != nil {
 			t.Error(err)
 		}
