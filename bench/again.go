@@ -19,13 +19,13 @@ func againRows(b *bench) {
 			var err error
 			first := f.run(b.scan("--hints", hints), job{})
 			if learnt, err = os.ReadFile(hints); first.err == nil {
-				first.err = errors.Join(err, f.run(b.scan("--state", state), job{}).err)
+				first.err = errors.Join(err, f.run(b.scan("--at-most-once", "--state", state), job{}).err)
 			}
 			defer os.Remove(state)
 			if !b.row(spec.Shape+", first", first, requests(first)) {
 				return
 			}
-			r := f.interleave(b.runs, entrant{b.floor(), job{}}, entrant{b.scanWithHints(hints, learnt), job{}}, entrant{b.scan("--state", state), silent})
+			r := f.interleave(b.runs, entrant{b.floor(), job{}}, entrant{b.scanWithHints(hints, learnt), job{}}, entrant{b.scan("--at-most-once", "--state", state), silent})
 			if r[2].truth = first.truth; b.row(spec.Shape+", floor", r[0]) {
 				hinted(", --hints", r[1], r[0])
 				b.row(spec.Shape+", --state", r[2], behind(r[2], r[0]).atMost(7), overP(r[2]))

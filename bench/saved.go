@@ -47,9 +47,9 @@ func stateBytes(r result, size float64) figure {
 // second, which must give none, and the size of the state.
 func (f *fake) twiceWithState() (second result, size float64) {
 	path := filepath.Join(f.dir, "list.state")
-	first := f.run(f.scan("--state", path), job{sorted: true})
+	first := f.run(f.scan("--at-most-once", "--state", path), job{sorted: true})
 	f.row("--state, first run", first, memory(first))
-	second = f.run(f.scan("--state", path), job{selects: selectsNothing})
+	second = f.run(f.scan("--at-most-once", "--state", path), job{selects: selectsNothing})
 	second.truth = first.truth
 	info, err := os.Stat(path)
 	if second.err = errors.Join(second.err, err, os.Remove(path)); second.err != nil {

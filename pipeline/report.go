@@ -11,6 +11,7 @@ import "github.com/s3scan/s3scan/pipeline/internal/record"
 //	Time     time.Time // what was there by then is in the listing; zero if that is not known
 //	Resumed  bool      // the run goes on from a checkpoint
 //	Changes  Changes
+//	Failed   []Failure // the first few of the Changes.Retried
 type Report = record.Report
 
 // Stats counts what a run has done so far. It has the fields of [lister.Stats], and:
@@ -39,8 +40,9 @@ type Hidden = record.Hidden
 //	Compared                      bool  // there was a state to compare with, if only an empty one
 //	Added, Overwritten, Unchanged int64
 //	Deleted                       int64 // if the round was asked for those
-//	Retried                       int64 // left out of the commit, to come again
-//	Remembered                    int64 // in the next state
+//	Retried                       int64 // failed to load in this run
+//	Remembered                    int64 // in the next state, as loaded
+//	Waiting, SetAside             int64 // in the next state, to come later and not to
 type Changes = record.Changes
 
 // A Reporter is a run that can be asked about while it goes on, and afterwards. A [Scan] is one.

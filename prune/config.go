@@ -29,6 +29,11 @@ type Config struct {
 	Since, Until string
 	// Now is what spans and NOW() count from. If it is zero, Compile reads the clock once.
 	Now time.Time
+	// Anchor, if not zero, is an earlier time that lower bounds count from in place of Now. The plan then
+	// keeps whatever it would have kept at any time between the two.
+	Anchor time.Time
+	// NotBefore, if not zero, is one more lower bound on the column that Since is for.
+	NotBefore time.Time
 
 	// LenientSpec turns a faulty Spec from an error into a warning, after which it prunes nothing.
 	// That suits a spec that was saved earlier, as in a dataset file. It stays an error if Since or

@@ -83,7 +83,7 @@ func (j *Judge) Partitions(key string) []Partition {
 }
 
 // Before reports whether every row that key's folder can hold is earlier than t, in the spec's
-// first time column. If so, the plan from [Plan.NotBefore] of t or any later time drops the key.
+// first time column. If so, a Config.NotBefore of t or any later time drops the key.
 func (j *Judge) Before(key string, t time.Time) bool {
 	w := &j.objects
 	if len(w.clocks) == 0 {
@@ -92,6 +92,18 @@ func (j *Judge) Before(key string, t time.Time) bool {
 	j.enter(key)
 	limit, _ := timeline.Nanos(t)
 	return w.clocks[0].rows(w.span(w.clocks[0], w.top(), nil, true)).To <= limit
+}
+
+// Start returns the time at which key's folder begins, in that column, or zero if it has none.
+func (j *Judge) Start(key string) time.Time {
+	w := &j.objects
+	if len(w.clocks) > 0 {
+		j.enter(key)
+		if span := w.span(w.clocks[0], w.top(), nil, true); span != timeline.Always {
+			return time.Unix(0, span.From).UTC()
+		}
+	}
+	return time.Time{}
 }
 
 // enter judges key, as far as it differs from the last one, and returns the file name.

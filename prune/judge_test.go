@@ -211,7 +211,8 @@ func TestKeysBelowSkippedFoldersAreNotCalledMissing(t *testing.T) {
 }
 
 func TestNotBefore(t *testing.T) {
-	plan := compile(t, prune.Config{Spec: daily + ", lead(ts, 1h)", Where: "n == 1"})
+	config := prune.Config{Spec: daily + ", lead(ts, 1h)", Where: "n == 1"}
+	plan := compile(t, config)
 	bound := time.Date(2024, 3, 15, 1, 0, 0, 0, time.UTC)
 	for _, c := range []struct {
 		key    string
@@ -223,17 +224,41 @@ func TestNotBefore(t *testing.T) {
 		{"year=2023/f", bound, true},
 		{"loose", bound, false},
 	} {
-		narrowed, err := plan.NotBefore(c.bound)
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, kept := narrowed.NewJudge(prune.Scope{}).Keep(prune.File{Key: c.key})
+		config.NotBefore = c.bound
+		_, kept := compile(t, config).NewJudge(prune.Scope{}).Keep(prune.File{Key: c.key})
 		if before := plan.NewJudge(prune.Scope{}).Before(c.key, c.bound); before != c.before || kept == before {
 			t.Errorf("%+v: before is %v, kept is %v", c, before, kept)
 		}
 	}
-	if _, err := compile(t, prune.Config{}).NotBefore(bound); err == nil {
+	if _, err := prune.Compile(prune.Config{Detection: "none", NotBefore: bound}); err == nil {
 		t.Error("NotBefore needs no time column")
+	}
+}
+
+// From an anchor on the 10th until now on the 20th, each of these has selected the days from first to last.
+func TestLowerBoundsCountFromTheAnchor(t *testing.T) {
+	const day = 24 * time.Hour
+	for _, c := range []struct {
+		config      prune.Config
+		first, last int
+		motion      prune.Motion
+	}{
+		{prune.Config{Since: "3d"}, 7, 31, prune.Motion{Start: true}},
+		{prune.Config{Since: "yesterday", Until: "today"}, 9, 19, prune.Motion{Start: true, End: true}},
+		{prune.Config{Since: "2024-03-12", Until: "2d"}, 12, 17, prune.Motion{End: true, Trail: 2 * day}},
+		{prune.Config{Where: "NOW() - 3 days <= ts AND ts < NOW() - 1 day"}, 7, 18, prune.Motion{Start: true, End: true, Trail: day}},
+		{prune.Config{Where: "NOT (ts < NOW() - 3 days)"}, 7, 31, prune.Motion{Start: true}},
+		{prune.Config{Filter: `{"range": {"ts": {"gte": "now-3d/d"}}}`}, 7, 31, prune.Motion{Start: true}},
+		{prune.Config{Where: "ts == NOW() - 1 day"}, 9, 19, prune.Motion{Start: true, End: true, Trail: day}},
+	} {
+		c.config.Spec, c.config.Now = "dt=day(ts)", time.Date(2024, 3, 20, 0, 0, 0, 0, time.UTC)
+		c.config.Anchor = c.config.Now.Add(-10 * day)
+		plan := compile(t, c.config)
+		for d := 1; d <= 31; d++ {
+			if _, kept := plan.NewJudge(prune.Scope{}).Keep(prune.File{Key: fmt.Sprintf("dt=2024-03-%02d/f", d)}); kept != (c.first <= d && d <= c.last) || plan.Motion() != c.motion {
+				t.Errorf("%+v: day %d is kept: %v; %+v", c.config, d, kept, plan.Motion())
+			}
+		}
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 // A Plan is a compiled Config. It is safe for concurrent use.
 type Plan struct {
 	hive     bool
+	none     bool // detection is off
 	iceberg  bool // key=value folders are read as Iceberg writes them
 	guessed  bool // nobody has said whether they are
 	template template
@@ -28,6 +29,7 @@ type Plan struct {
 	clocks  []*clock     // the time columns, in the spec's order
 
 	root    *node
+	motion  Motion
 	columns []string            // that the filter tests, without _file.*
 	keys    map[string]*keyRole // the path keys that the spec or the filter names
 	// equalities holds the tests of a path key for equality with text.
@@ -55,7 +57,6 @@ type builder struct {
 	*Plan
 	config     Config
 	errs       []error
-	none       bool // detection is off
 	specBroken bool // so its bindings are missing for a reason that is already reported
 }
 
@@ -130,6 +131,10 @@ func (b *builder) readFilters() {
 		if e, err := filter.ParseWhere(c.Where, c.Now); err != nil {
 			b.fail("where", err)
 		} else {
+			e = b.anchored(e, c.Where, func(now time.Time) *filter.Expr {
+				then, _ := filter.ParseWhere(c.Where, now)
+				return then
+			})
 			all = append(all, b.lower(e, false, func(e *filter.Expr, problem string) {
 				if len(b.errs) < maxProblems {
 					b.fail("where", filter.ErrorAt(c.Where, e.Offset, "%s", problem))
@@ -149,6 +154,10 @@ func (b *builder) readFilters() {
 		if err != nil {
 			b.fail("filter", err)
 		} else {
+			e = b.anchored(e, c.Filter, func(now time.Time) *filter.Expr {
+				then, _, _ := filter.ParseDSL(c.Filter, now, formats)
+				return then
+			})
 			all = append(all, b.lower(e, false, func(_ *filter.Expr, problem string) { b.fail("filter", errors.New(problem)) }))
 		}
 	}
@@ -162,61 +171,6 @@ func (b *builder) readFilters() {
 			b.equalities = append(b.equalities, n.test.equalities()...)
 		}
 	})
-}
-
-func (b *builder) readWindow() *node {
-	window, given := timeline.Always, false
-	read := func(setting, text string, bound *int64) {
-		if text = strings.TrimSpace(text); text == "" {
-			return
-		}
-		t, err := timeline.ParseMoment(text, b.config.Now)
-		if err != nil {
-			b.fail(setting, fmt.Errorf("cannot read %.40q: %w", text, err))
-		} else {
-			*bound, _ = timeline.Nanos(t)
-		}
-		if len(b.clocks) == 0 && !b.specBroken && !given {
-			b.findTime(setting)
-		}
-		given = true
-	}
-	read("since", b.config.Since, &window.From)
-	read("until", b.config.Until, &window.To)
-	if window.From >= window.To {
-		b.fail("since", fmt.Errorf("must be earlier than until, but the window is %s", window))
-	}
-	if !given || len(b.clocks) == 0 {
-		return always
-	}
-	return b.clocks[0].within(timeline.Union(window))
-}
-
-// findTime gives a window with no spec or layout a clock that goes by the path keys it meets.
-func (b *builder) findTime(setting string) {
-	switch {
-	case b.layout != nil && !b.none:
-		b.fail(setting, errors.New("needs a time, and the layout has none: write it as in {yyyy}/{MM}/{dd}/, or filter on _file.modified"))
-	case b.none || len(b.entries) > 0:
-		b.fail(setting, errNoTime)
-	default:
-		b.clocks = []*clock{{column: timeColumn, finest: timeline.Hour, zone: b.zone, found: &finding{}}}
-	}
-}
-
-var errNoTime = errors.New(`needs a time column: give a layout, or a partition_spec such as "year(ts), month(ts), day(ts)" or "dt=day(ts)"; ` +
-	`to select by upload time, filter on _file.modified, as in _file.modified >= NOW() - 6 hours`)
-
-// NotBefore returns a plan that also needs the spec's first time column to be t or later. It fails
-// if there is no such column. The two plans share their warnings.
-func (p *Plan) NotBefore(t time.Time) (*Plan, error) {
-	if len(p.clocks) == 0 {
-		return nil, errNoTime
-	}
-	from, _ := timeline.Nanos(t)
-	narrowed := *p
-	narrowed.root = join(and, []*node{p.root, p.clocks[0].within(timeline.Set{{From: from, To: timeline.Max}})})
-	return &narrowed, nil
 }
 
 // Unfiltered returns a plan that reads keys as p does, and drops only those that do not fit its

@@ -18,6 +18,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
+	"github.com/s3scan/s3scan/pipeline"
 )
 
 // reportEvery is how often a command that waits looks at the progress.
@@ -172,7 +173,7 @@ func (r *reporter) conclude(cmd *cobra.Command, path string, result committed, e
 	case err != nil:
 		return fmt.Errorf("the job is not complete: %w", err)
 	case result.Objects == 0 && !r.allowEmpty:
-		return fmt.Errorf("%w; the same scan in one process says why", cli.ErrNoMatch)
+		return fmt.Errorf("%w; the same scan in one process says why", pipeline.ErrEmpty)
 	}
 	r.say(cmd, "committed %s objects (%s), digest %016x; parts: %d", humanize.Comma(result.Objects),
 		humanize.IBytes(uint64(max(0, result.Bytes))), uint64(result.Digest), result.Parts)

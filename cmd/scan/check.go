@@ -27,6 +27,7 @@ func (d *dryRun) addFlags(cmd *cobra.Command) {
 func (d *dryRun) compile(cmd *cobra.Command, args []string) (*pipeline.Scan, error) {
 	con := newConsole(cmd, d.quiet)
 	scan, err := d.list.compile(cmd, args, nil, con)
+	d.job.StateOptions.AtMostOnce = d.job.StateOptions.AtMostOnce || d.command+d.path == "" // its own output is not the job's
 	return scan, errors.Join(err, d.fill(cmd, con, scan))
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
+	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/shard"
 )
 
@@ -48,7 +49,7 @@ func (c *commitCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if index.Objects == 0 && !c.allowEmpty {
-		return fmt.Errorf("%w in any shard; the same scan in one process says why", cli.ErrNoMatch)
+		return fmt.Errorf("%w in any shard; the same scan in one process says why", pipeline.ErrEmpty)
 	}
 	var paths strings.Builder
 	for _, part := range index.Parts {

@@ -197,7 +197,7 @@ func endpointOf(c *s3.Client) string { return aws.ToString(c.Options().BaseEndpo
 // A differError is the summary of sides that differ. Its status is that of no match.
 type differError struct{ diff.Summary }
 
-func (differError) Is(target error) bool { return errors.Is(target, cli.ErrNoMatch) }
+func (differError) Is(target error) bool { return errors.Is(target, pipeline.ErrEmpty) }
 
 func (e differError) Error() string {
 	text := fmt.Sprintf("the sides differ: %s; %s the same", nonZero(figure{e.Missing, "missing from B"}, figure{e.Extra, "extra in B"},

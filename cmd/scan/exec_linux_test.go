@@ -184,7 +184,7 @@ func TestExecUnderWatch(t *testing.T) {
 
 func TestTheSecondRunToCommitFails(t *testing.T) {
 	w := newWorkplace(t, fakes3.Sorted("a"))
-	const line = "scan s3://b/a --state s3://b/state"
+	const line = "scan s3://b/a --at-most-once --state s3://b/state"
 	if out := w.run(3, line+" --exec '"+line+"'"); !strings.Contains(out, "another run has committed") {
 		t.Errorf("got %q", out)
 	}

@@ -30,7 +30,7 @@ func TestKillsAroundTheCommitOnMinIO(t *testing.T) {
 func TestAStateOnGarageIsRefused(t *testing.T) {
 	server := servers.Garage(t)
 	server.Fill(t, "drop", fakes3.Sorted("a"))
-	cmd := exec.CommandContext(t.Context(), "scan", "s3://drop/*", "--state", "s3://drop/state")
+	cmd := exec.CommandContext(t.Context(), "scan", "s3://drop/*", "--state", "s3://drop/state", "--exec", "cat")
 	cmd.Env = environmentOf(t, server)
 	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(string(out), "conditional writes") {
 		t.Errorf("%v: %s", cmd.ProcessState, out)

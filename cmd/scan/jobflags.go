@@ -29,8 +29,13 @@ func addState(cmd *cobra.Command, j *job.Job) {
 		f.Var(flags.Path(&o.Out), "state-out", "put the next state in `FILE`, to rename after your load")
 		f.BoolVar(&o.Adopt, "state-adopt", false, "keep the state across an edit of the pattern, exclusions or filter")
 		f.BoolVar(&o.Deleted, "deleted", false, "also give what has gone since the last run")
-		f.Var(flags.Duration(&o.Lookback), "lookback", "list only folders from this `TIME` before the last run")
+		f.Var(flags.Duration(&o.Lookback), "lookback", "list only folders from this `TIME` before what the state has seen")
 		f.Var(flags.Duration(&j.Watch), "watch", "repeat at this `TIME` apart, until stopped")
+		f.Var(flags.Count(&j.Batch), "batch", "run --exec and commit for `N` objects at a time")
+		f.Var(flags.Count(&o.MaxAttempts), "max-attempts", "set an object aside when it has failed in `N` runs")
+		f.Var(flags.Path(&j.Ready), "ready", "give a folder's files only once it holds a marker of this `NAME`, such as _SUCCESS")
+		f.BoolVar(&o.DryRun, "dry-run", false, "print what a run would give, and load, write and commit nothing")
+		f.BoolVar(&o.AtMostOnce, "at-most-once", false, "commit into a pipe or a terminal, and lose the files if the reader fails")
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/s3scan/s3scan/cmd/internal/flags"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/job"
+	"github.com/s3scan/s3scan/pipeline/output"
 )
 
 // list is the command itself: scan with no subcommand.
@@ -37,7 +38,8 @@ func newList() *cobra.Command {
 ** crosses folders, and [a-c], {eu,us} and {01..12} choose. Without --demo, the examples
 ask S3, with the credentials of the AWS CLI.`,
 		Annotations: map[string]string{cli.Footer: `Exit status: 0 complete, 1 nothing matched, 2 bad usage, 3 NOT complete,
-4 refused by --strict, 130 interrupted, 141 pipe closed, 143 terminated.`},
+4 refused for what was listed, 5 some files failed to load,
+130 interrupted, 141 pipe closed, 143 terminated.`},
 		Args:    notACommand,
 		RunE:    l.run,
 		Version: version(),
@@ -99,11 +101,18 @@ func (l *list) run(cmd *cobra.Command, args []string) error {
 // fill completes the job and checks it, unless there is no scan.
 func (l *list) fill(cmd *cobra.Command, con *console, scan *pipeline.Scan) error {
 	format, formatErr := l.format.choose(&l.results, con)
+	j := &l.job
+	if j.StateOptions.DryRun { // the format is still that of -o
+		l.path, l.command, j.Hints, j.Checkpoint, j.Watch, j.Batch = "-", "", "", "", 0, 0
+		cmd.Flags().Lookup("exec").Changed = false
+		if _, isText := format.(output.Text); !isText && l.format.name == "" {
+			format = output.JSONL
+		}
+	}
 	target, targetErr := l.target(cmd, con)
 	if scan == nil || formatErr != nil {
 		return errors.Join(formatErr, targetErr)
 	}
-	j := &l.job
 	j.Scan, j.Sort, j.Sink = scan, l.order.options(), target.List(format)
 	if j.State != "" { // it is usual that nothing is new, and the state looks for the signs of a mistake
 		j.StateOptions.AllowEmpty, l.allowEmpty = l.allowEmpty, true

@@ -12,6 +12,7 @@ import (
 	"github.com/s3scan/s3scan/cmd/internal/flags"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/match"
+	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/browse"
 )
 
@@ -72,11 +73,11 @@ func (l *ls) run(cmd *cobra.Command, args []string) error {
 	case err != nil || found:
 		return err
 	case bucket == "":
-		return fmt.Errorf("%w: there are no buckets", cli.ErrNoMatch)
+		return fmt.Errorf("%w: there are no buckets", pipeline.ErrEmpty)
 	case strings.ContainsAny(prefix, "*?[{"):
 		return cli.Usagef("ls takes no pattern, and no name starts with %q: leave out the word ls, as in: scan 's3://bucket/dir/*.csv'", prefix)
 	}
-	return fmt.Errorf("%w: there is nothing at %q", cli.ErrNoMatch, args[0])
+	return fmt.Errorf("%w: there is nothing at %q", pipeline.ErrEmpty, args[0])
 }
 
 func (l *ls) browser(cmd *cobra.Command) (browse.Browser, error) {

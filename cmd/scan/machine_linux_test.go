@@ -25,7 +25,7 @@ func TestALowLimitOnOpenFiles(t *testing.T) {
 	w.server.AddBucket("b", fakes3.Sorted(keys...))
 	all := "s3://b/" + strings.ReplaceAll(strings.Join(keys, ",s3://b/"), "/k", "/*")
 	for _, limit := range []int{64, 256} {
-		for _, flags := range []string{"--sort", fmt.Sprint("--checkpoint c", limit), fmt.Sprint("--state s", limit)} {
+		for _, flags := range []string{"--sort", fmt.Sprint("--checkpoint c", limit), fmt.Sprint("--at-most-once --state s", limit)} {
 			w.server.ResetCounts()
 			w.expect(fmt.Sprintf("ulimit -n %d; scan '%s' %s --retry-for 0 | wc -l", limit, all, flags), resources)
 			if peak := w.server.Counts().PeakInFlight; peak > limit/2 {

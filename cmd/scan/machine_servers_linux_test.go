@@ -30,7 +30,7 @@ func TestLongKeysFitASmallContainer(t *testing.T) {
 	}
 	w.server.AddBucket("b", fakes3.Join(sets...))
 	many := strings.Join(all, ",")
-	for _, c := range [][2]string{{"s3://b/**", ""}, {many, ""}, {many, "--sort"}, {many, "--state s"}, {many, "--checkpoint c"}} {
+	for _, c := range [][2]string{{"s3://b/**", ""}, {many, ""}, {many, "--sort"}, {many, "--at-most-once --state s"}, {many, "--checkpoint c"}} {
 		lines, peak := w.peakOf(fmt.Sprintf("GOGC=300 GOMEMLIMIT=88MiB exec ./scan '%s' %s", c[0], c[1]))
 		if t.Logf("%.20s %s: %d MiB", c[0], c[1], peak>>10); lines != resources*each || peak == 0 || peak >= 128<<10 {
 			t.Errorf("%d keys, in %d KiB", lines, peak)

@@ -26,6 +26,7 @@ func newRoot() *cobra.Command {
 		newLs(),
 		newDu(),
 		newDiff(),
+		newState(),
 		newExplain(),
 		newCheck(),
 		newPlan(),

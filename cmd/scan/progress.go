@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -112,10 +113,10 @@ func (c *console) stats(report pipeline.Report, elapsed time.Duration, complete 
 
 func changesText(s pipeline.Changes) string {
 	text := fmt.Sprintf("%-9s %s new, %s overwritten, %s unchanged", "state", humanize.Comma(s.Added), humanize.Comma(s.Overwritten), humanize.Comma(s.Unchanged))
-	if more := nonZero(figure{s.Deleted, "deleted"}, figure{s.Retried, "to come again"}); more != "" {
+	if more := nonZero(figure{s.Deleted, "deleted"}, figure{s.Retried, "failed"}); more != "" {
 		text += ", " + more
 	}
-	return text + "; " + humanize.Comma(s.Remembered) + " remembered"
+	return text + "; " + cmp.Or(nonZero(figure{s.Remembered, "remembered"}, figure{s.Waiting, "to come"}, figure{s.SetAside, "set aside"}), "0 remembered")
 }
 
 func statsText(s pipeline.Stats, elapsed time.Duration, complete bool) string {

@@ -82,16 +82,17 @@ func (r *results) run(ctx context.Context, con *console, pass pipeline.Reporter,
 	})
 	err := run(ctx)
 	elapsed, report := w.stop(), pass.Report()
-	if err != nil && ctx.Err() != nil {
+	complete := err == nil || errors.As(err, new(*pipeline.FailedError))
+	if !complete && ctx.Err() != nil {
 		err = context.Cause(ctx)
-	} else if err == nil {
+	} else if complete {
 		con.note(report.Notes...)
 	}
 	if r.stats && !errors.Is(err, syscall.EPIPE) && (report.Requests+report.Listed > 0 || !errors.Is(err, pipeline.ErrInvalid)) {
-		con.stats(report, elapsed, err == nil)
+		con.stats(report, elapsed, complete)
 	}
 	if err == nil && report.Objects == 0 && !r.allowEmpty {
-		return fmt.Errorf("%w: %s", cli.ErrNoMatch, pass.WhyEmpty())
+		return fmt.Errorf("%w: %s", pipeline.ErrEmpty, pass.WhyEmpty())
 	}
 	return err
 }

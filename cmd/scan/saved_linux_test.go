@@ -68,7 +68,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	w.expect(resumable+" && sort -u list | wc -l", 3000)
 	w.expect("wc -l < list", 3000)
 
-	const ingest = "scan 's3://b/*' --state s"
+	const ingest = "scan 's3://b/*' --at-most-once --state s"
 	w.expect(ingest+" | wc -l", 3000)
 	w.server.Put("b", fakes3.Object{Key: "new"})
 	w.run(3, "ulimit -f 20; "+ingest)
@@ -92,7 +92,7 @@ func TestATornRecordDoesNotSwallowTheNext(t *testing.T) {
 
 func TestStateWaitsForTheReader(t *testing.T) {
 	w := newWorkplace(t, fakes3.Sorted("a", "b"))
-	cmd := w.command("exec scan 's3://b/*' --state s")
+	cmd := w.command("exec scan 's3://b/*' --at-most-once --state s")
 	stdout, err := cmd.StdoutPipe()
 	if err != nil || cmd.Start() != nil {
 		t.Fatal("the scan did not start", err)
@@ -104,7 +104,7 @@ func TestStateWaitsForTheReader(t *testing.T) {
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 141 {
 		t.Errorf("got %v", err)
 	}
-	w.expect("scan 's3://b/*' --state s | wc -l", 2)
+	w.expect("scan 's3://b/*' --at-most-once --state s | wc -l", 2)
 }
 
 // What a reader leaves in the pipe has not been delivered, however long it lay there.
@@ -138,7 +138,7 @@ func TestACheckpointWaitsForTheReader(t *testing.T) {
 
 func TestWatchOutlivesAFailedRound(t *testing.T) {
 	w := newWorkplace(t, fakes3.Sorted("m"))
-	cmd := w.command("exec scan 's3://b/*' --state s --watch 50ms --retry-for 0 --format csv 2>&1")
+	cmd := w.command("exec scan 's3://b/*' --at-most-once --state s --watch 50ms --retry-for 0 --format csv 2>&1")
 	stdout, err := cmd.StdoutPipe()
 	if err != nil || cmd.Start() != nil {
 		t.Fatal("the scan did not start", err)
@@ -158,7 +158,7 @@ func TestWatchOutlivesAFailedRound(t *testing.T) {
 	}
 	next("uri,")
 	next("s3://b/m,")
-	if out := w.run(2, "scan 's3://b/*' --state s"); !strings.Contains(out, "another process") {
+	if out := w.run(2, "scan 's3://b/*' --at-most-once --state s"); !strings.Contains(out, "another process") {
 		t.Errorf("a second scan said %q", out)
 	}
 	w.server.SetFaults(fakes3.Faults{Internal: 1})

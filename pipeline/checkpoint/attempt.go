@@ -85,7 +85,7 @@ func (a *attempt) save(h header) (err error) {
 		err = a.receiver.Sync()
 	}
 	if err == nil {
-		err = kind.Replace(context.Background(), blob.Store{}, a.path, blob.Condition{}, h, nil)
+		_, err = kind.Replace(context.Background(), blob.Store{}, a.path, blob.Condition{}, h, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("save checkpoint %q: %w", a.path, err)

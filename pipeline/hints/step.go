@@ -97,7 +97,7 @@ func (s *step) save(ctx context.Context, files blob.Store) error {
 	defer cancel()
 	_, err := s.read(ctx, files) // something else may have taken the name since
 	if err == nil || errors.Is(err, sealed.ErrDamaged) {
-		err = kind.Replace(ctx, files, s.path, blob.Condition{}, header{keys}, nil)
+		_, err = kind.Replace(ctx, files, s.path, blob.Condition{}, header{keys}, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("write hints %q: %w", s.path, err)

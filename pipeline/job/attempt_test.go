@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing/synctest"
 	"time"
@@ -39,10 +40,12 @@ type attempt struct {
 	*world
 	trouble string
 
-	text    []byte          // what the consumer has been given
-	stale   bool            // it may be a file of an earlier attempt
-	retried map[string]bool // and wants again
-	total   *du.Usage       // what it has been given in place of a list
+	text     []byte          // what the consumer has been given
+	batches  [][]item        // that it has loaded
+	recorded []byte          // the state and its progress, when the last of them had been
+	stale    bool            // it may be a file of an earlier attempt
+	retried  map[string]bool // and wants again
+	total    *du.Usage       // what it has been given in place of a list
 }
 
 // Write is a slow consumer of a stream.
@@ -57,22 +60,30 @@ func (a *attempt) Write(p []byte) (int, error) {
 
 func (a *attempt) load(_ context.Context, list *os.File, retry string) error {
 	text, err := io.ReadAll(list)
-	if time.Sleep(3 * latency); err != nil || a.dead.Load() || a.trouble == consumer {
+	if time.Sleep(3 * latency); err != nil || a.dead.Load() || a.trouble == consumer && (a.Batch == 0 || a.r.IntN(3) == 0) {
 		return errors.Join(err, errConsumer)
 	}
-	if a.text = text; a.Sink == fileAndLoad && !bytes.Equal(text, a.read(a.path("list"))) {
+	if a.Sink == fileAndLoad && !bytes.Equal(text, a.read(a.path("list"))) {
 		a.Error("the loader is given another list than the file holds")
 	}
-	if retry == "" {
-		return nil
+	before := len(a.items())
+	a.text = append(a.text, text...)
+	batch := a.items()[before:]
+	if a.batches = append(a.batches, batch); a.Batch > 0 && len(batch) > a.Batch && !a.Versions {
+		a.Errorf("a batch of %d", len(batch))
 	}
+	a.recorded = a.record()
 	var again []byte
-	for i, it := range a.items() {
+	for i, it := range batch {
 		if a.r.IntN(8) == 0 {
 			a.retried[it.URI], again = true, append(again, bytes.SplitAfter(text, []byte("\n"))[i]...)
 		}
 	}
 	return os.WriteFile(retry, again, 0o600)
+}
+
+func (a *attempt) record() []byte {
+	return slices.Concat(a.read(a.path("state")), a.read(a.path("state.progress")))
 }
 
 func (a *attempt) items() (items []item) {
@@ -112,6 +123,14 @@ func (a *attempt) run() error {
 	if a.Sink == file || a.Sink == object {
 		a.text = a.read(a.path("list"))
 		a.stale = err != nil && bytes.Equal(a.text, listed)
+		if a.State != "" { // as whoever loads it does
+			a.remove(a.path("list"))
+		}
+	}
+	if failed, ok := errors.AsType[*pipeline.FailedError](err); ok && failed.Count == int64(len(a.retried)) && !errors.Is(err, errKilled) {
+		return nil
+	} else if err == nil && len(a.retried) > 0 {
+		a.Errorf("%d objects have failed, and there is no error", len(a.retried))
 	}
 	return err
 }
@@ -150,9 +169,12 @@ func (a *attempt) main(ctx context.Context) error {
 	} else if a.Sink == shards {
 		return a.runShards(ctx, scan)
 	}
-	j := job.Job{Scan: scan, Checkpoint: checkpoint, Sort: a.sort(), Sink: a.sink(), StateOptions: state.Options{Deleted: a.Deleted}}
+	j := job.Job{Scan: scan, Checkpoint: checkpoint, Sort: a.sort(), Sink: a.sink(), Batch: a.Batch}
+	if a.Ready {
+		j.Ready = "_SUCCESS"
+	}
 	if a.State != "" {
-		j.State = a.path("state")
+		j.State, j.StateOptions = a.path("state"), state.Options{Deleted: a.Deleted, AllowEmpty: true, AtMostOnce: a.Sink == stream || a.Sink == sums}
 	}
 	if a.Lookback {
 		j.StateOptions.Lookback = 2 * day

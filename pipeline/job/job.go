@@ -1,6 +1,6 @@
 // Package job joins a scan, what it keeps between runs, and a sink, as the command does:
 //
-//	scan ─▶ [hints] ─▶ [checkpoint] ─▶ [state] ─▶ [sort] ─▶ [limit] ─▶ sink
+//	scan ─▶ [hints] ─▶ [checkpoint] ─▶ [ready] ─▶ [state] ─▶ [sort] ─▶ [limit] ─▶ sink
 //
 // Any of them go together, or [Job.Check] says why not. Objects are lent and not copied, which saves
 // about a third of the CPU.
@@ -32,6 +32,10 @@ type Job struct {
 	StateOptions             state.Options
 	// Watch repeats a job that has a State, as [state.File.Watch] does.
 	Watch time.Duration
+	// Batch has the sink take so many objects at a time, and commits the State after each.
+	Batch int
+	// Ready is the name of a marker, such as _SUCCESS, without which a folder's files are not given.
+	Ready string
 	Sort  *output.SortOptions
 	Sink  pipeline.Sink
 
@@ -51,7 +55,8 @@ func (j Job) Check() error {
 }
 
 // Run checks the job and runs it. The state and the checkpoint are committed once the sink has the
-// whole list, and not otherwise. The scan's Report is then that of the job.
+// whole list, and not otherwise. The scan's Report is then that of the job. If only some objects
+// failed to load, the rest are committed, and the error is a [*pipeline.FailedError].
 func (j Job) Run(ctx context.Context) error {
 	steps := j.steps()
 	if _, err := j.join(steps); err != nil {
@@ -79,7 +84,11 @@ func (j Job) pass(ctx context.Context, steps []flow.Step, now time.Time) error {
 		return err
 	}
 	defer pass.Close()
-	run := func(ctx context.Context) error { return pass.Into(ctx, j.Sink) }
+	sink := j.Sink
+	if j.Batch > 0 {
+		sink = flow.Batches(j.Batch).Of(sink)
+	}
+	run := func(ctx context.Context) error { return pass.Into(ctx, sink) }
 	if j.Around == nil {
 		return run(ctx)
 	}
@@ -90,11 +99,17 @@ func (j Job) steps() (steps []flow.Step) {
 	if j.Watch != 0 {
 		steps = append(steps, flow.Every(j.Watch))
 	}
+	if j.Batch != 0 {
+		steps = append(steps, flow.Batches(j.Batch))
+	}
 	if j.Hints != "" {
 		steps = append(steps, hints.Step(j.Hints))
 	}
 	if j.Checkpoint != "" {
 		steps = append(steps, checkpoint.Step(j.Checkpoint))
+	}
+	if j.Ready != "" {
+		steps = append(steps, flow.Ready(j.Ready))
 	}
 	if j.State != "" {
 		steps = append(steps, state.Step(j.State, j.StateOptions))
@@ -125,6 +140,8 @@ func (j Job) join(steps []flow.Step) (*flow.Chain, error) {
 	needsState(o.Out != "", "--state-out needs --state, as in: --state job.state --state-out job.next")
 	needsState(o.Lookback != 0, "--lookback needs --state FILE; for a window alone, give --since")
 	needsState(j.Watch != 0, "--watch needs a file to remember objects in, as in: --state job.state --watch 1m")
+	needsState(j.Batch != 0, "--batch needs a file to record its progress in, as in: --state job.state --batch 1000 --exec ./load")
+	needsState(o.MaxAttempts != 0, "--max-attempts needs a file to count them in, as in: --state job.state --max-attempts 3")
 	needsState(o.Adopt, "--state-adopt needs --state FILE")
 	needsState(o.Deleted, "--deleted needs a file to remember objects in, as in: --state job.state --deleted --format jsonl")
 	return (*flow.Scan)(j.Scan).Join(end, steps...)

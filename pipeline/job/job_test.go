@@ -16,6 +16,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/job"
 	"github.com/s3scan/s3scan/pipeline/output"
 	"github.com/s3scan/s3scan/pipeline/saved"
+	"github.com/s3scan/s3scan/pipeline/state"
 )
 
 func TestAWatchReadsItsSavedListingAnew(t *testing.T) {
@@ -38,7 +39,7 @@ func TestAWatchReadsItsSavedListingAnew(t *testing.T) {
 		}
 		var got strings.Builder
 		rounds := 0
-		j := job.Job{Scan: scan, State: filepath.Join(dir, "state"), Watch: time.Minute, Sink: output.Target{Stream: &got}.List(output.Key)}
+		j := job.Job{Scan: scan, State: filepath.Join(dir, "state"), Watch: time.Minute, StateOptions: state.Options{AtMostOnce: true}, Sink: output.Target{Stream: &got}.List(output.Key)}
 		j.Around = func(ctx context.Context, _ pipeline.Reporter, run func(context.Context) error) error {
 			rounds++
 			return errors.Join(run(ctx), grow(rounds))

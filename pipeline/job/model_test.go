@@ -3,6 +3,7 @@ package job_test
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,7 @@ type item struct {
 	Size   int64  `json:"size"`
 	ETag   string `json:"etag"`
 	Change string `json:"change"`
+	waits  bool   // for its folder's marker
 }
 
 // selects is the question that every job asks, as far as the key tells.
@@ -46,7 +48,8 @@ func (b bucket) list(c recipe, now time.Time) (items []item, outside map[string]
 			if c.Origin == savedWithoutETags {
 				it.ETag = ""
 			}
-			if c.Small && v.Size >= small {
+			marker := b[path.Dir(key)+"/_SUCCESS"]
+			if it.waits = c.Ready && (marker == nil || marker[0].DeleteMarker); c.Small && v.Size >= small {
 				outside[c.identity(it)] = true
 			} else if selects(key) {
 				items = append(items, it)
@@ -73,18 +76,19 @@ func (m memory) changes(c recipe, listed []item, outside map[string]bool) (chang
 	next = memory{}
 	for _, it := range listed {
 		was, known := m[c.identity(it)]
-		if known {
+		if was.ETag = it.ETag; known && was.Change != "deleted" {
 			next[c.identity(it)] = was
 		}
-		if it.Change = "new"; known {
+		if it.Change = "new"; known && was.Change != "deleted" {
 			it.Change = "overwritten"
 		}
-		if !known || was.Size != it.Size { // no two versions of a key have one size
+		if (!known || was.Size != it.Size || was.Change == "deleted") && !it.waits { // no two versions of a key have one size
 			changes = append(changes, it)
 		}
 	}
 	for id, was := range m {
 		if _, listed := next[id]; !listed && !outside[id] && c.Deleted {
+			was.Change = "deleted"
 			next[id], changes = was, append(changes, item{URI: id, ETag: was.ETag, Change: "deleted"})
 		}
 	}

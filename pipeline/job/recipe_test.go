@@ -26,6 +26,8 @@ type recipe struct {
 	Hints, Checkpoint bool
 	State             string
 	Deleted, Lookback bool
+	Ready             bool
+	Batch             int
 	Order             string
 	Limit             int64
 
@@ -93,7 +95,11 @@ func draw(r *rand.Rand) recipe {
 		c.State, c.Order, c.Overlap = "", "", false
 	case c.State != "":
 		c.Deleted, c.Lookback = oneIn(2), oneIn(2)
+		if loads := c.Sink == loader || c.Sink == fileAndLoad; oneIn(map[bool]int{true: 2, false: 12}[loads]) {
+			c.Batch = oneOf(r, 1, 4)
+		}
 	}
+	c.Ready = c.Sink != shards && c.Sink != differences && oneIn(6)
 	c.Brief = oneIn(map[bool]int{false: 2, true: 12}[c.Deleted])
 	return c
 }
@@ -101,6 +107,8 @@ func draw(r *rand.Rand) recipe {
 // senseless reports whether the job is to be refused.
 func (c recipe) senseless() bool {
 	return c.Origin != store && (c.Checkpoint || c.Hints || c.Versions || c.AsOf) ||
+		c.Ready && (c.Versions || c.AsOf) ||
+		c.Batch > 0 && (c.Sink != loader && c.Sink != fileAndLoad || c.Order == bySize || c.Order == bySizeReversed) ||
 		c.Deleted && (c.Brief || c.Sink == sums) ||
 		c.Sink == differences && (c.Limit > 0 || c.Versions || c.AsOf)
 }
@@ -108,7 +116,9 @@ func (c recipe) senseless() bool {
 // resumes reports whether an attempt may leave out what an earlier one has given.
 func (c recipe) resumes() bool { return c.Checkpoint && c.Sink == stream && !c.ordered() }
 
-func (c recipe) ordered() bool { return c.State != "" || c.Order != "" || c.Sink == differences }
+func (c recipe) ordered() bool {
+	return c.State != "" || c.Ready || c.Order != "" || c.Sink == differences
+}
 
 func (c recipe) question() (pipeline.Dataset, pipeline.Options) {
 	d := pipeline.Dataset{Resources: []string{"s3://b/t/**"}, Exclusions: []string{"**/_*"}, PartitionSpec: "dt=day(ts)"}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -27,25 +28,31 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // with a plain map. SOAK is the number of jobs, and SEED the first one's seed:
 //
 //	SEED=1234 SOAK=1 go test -run TestModel ./pipeline/job
-func TestModel(t *testing.T) {
+func TestModel(t *testing.T) { soak(t, 200, runJob) }
+
+func runJob(t *testing.T, r *rand.Rand) {
+	c := draw(r)
+	t.Logf("%+v", c)
+	newWorld(t, r, c).simulate()
+}
+
+func soak(t *testing.T, usual uint64, run func(*testing.T, *rand.Rand)) {
 	first, _ := strconv.ParseUint(os.Getenv("SEED"), 10, 64)
 	jobs, _ := strconv.ParseUint(os.Getenv("SOAK"), 10, 64)
-	simulate(t, first, cmp.Or(jobs, 200))
+	simulate(t, first, cmp.Or(jobs, usual), run)
 }
 
 // These few are for the race detector, which would make the rest too slow.
-func TestSomeJobsForRaces(t *testing.T) { simulate(t, 1<<32, 20) }
+func TestSomeJobsForRaces(t *testing.T) {
+	simulate(t, 1<<32, 16, runJob)
+	simulate(t, 1<<32, 4, runHistory)
+}
 
-func simulate(t *testing.T, first, jobs uint64) {
+func simulate(t *testing.T, first, jobs uint64, run func(*testing.T, *rand.Rand)) {
 	for i := range jobs {
 		t.Run(fmt.Sprint("SEED=", first+i), func(t *testing.T) {
 			t.Parallel()
-			synctest.Test(t, func(t *testing.T) {
-				r := rand.New(rand.NewPCG(first+i, 0))
-				c := draw(r)
-				t.Logf("%+v", c)
-				newWorld(t, r, c).simulate()
-			})
+			synctest.Test(t, func(t *testing.T) { run(t, rand.New(rand.NewPCG(first+i, 0))) })
 		})
 	}
 }
@@ -68,15 +75,13 @@ func (w *world) simulate() {
 			if err != nil && (trouble == "none" || errors.Is(err, pipeline.ErrInvalid) && !errors.Is(err, errKilled)) {
 				w.Fatal(err)
 			}
-			committed := err == nil || !bytes.Equal(before, w.read(w.path("state")))
+			committed := err == nil || a.Batch == 0 && !bytes.Equal(before, w.read(w.path("state")))
 			given := a.judge(due, earlier, committed)
-			if committed {
-				for _, it := range given {
-					if !a.retried[it.URI] {
-						next.take(w.recipe, it)
-					}
-				}
-				known = next
+			if a.Batch > 0 && !committed {
+				given = a.committedBatches(given)
+			}
+			if committed || len(given) > 0 && a.Batch > 0 {
+				known = a.settle(next, given)
 			}
 			if left, _ := filepath.Glob(filepath.Join(w.dir, "checkpoint*")); err == nil && len(left) > 0 {
 				w.Fatalf("a job that has succeeded leaves %q", left)
@@ -88,6 +93,27 @@ func (w *world) simulate() {
 			}
 		}
 	}
+}
+
+// settle returns what a state holds when it has committed some of what was due.
+func (a *attempt) settle(next memory, given []item) memory {
+	next = maps.Clone(next)
+	for _, it := range given {
+		if !a.retried[it.URI] {
+			next.take(a.recipe, it)
+		}
+	}
+	return next
+}
+
+// committedBatches returns those of the due objects that an attempt which has failed has committed: all that
+// it has loaded, or all but the last batch.
+func (a *attempt) committedBatches(due []item) []item {
+	n := len(a.items())
+	if n > 0 && bytes.Equal(a.recorded, a.record()) {
+		n -= len(a.batches[len(a.batches)-1])
+	}
+	return due[:n]
 }
 
 func (w *world) expectRefusal() {
@@ -104,6 +130,8 @@ func (w *world) due(known memory) (due []item, next memory) {
 	next = memory{}
 	if w.State != "" {
 		due, next = known.changes(w.recipe, due, outside)
+	} else if w.Ready {
+		due = slices.DeleteFunc(due, func(it item) bool { return it.waits })
 	} else if w.Sink == differences {
 		copied, _ := w.copied.list(w.recipe, time.Now())
 		due = slices.DeleteFunc(due, func(it item) bool { return slices.Contains(copied, it) })
@@ -140,6 +168,10 @@ func (a *attempt) judge(due, earlier []item, committed bool) (given []item) {
 			a.Fatalf("the sum is %+v, want %+v", a.total, sum)
 		}
 	case !committed && a.stale:
+	case !committed && a.Batch > 0:
+		if len(got) > n || !slices.Equal(got, want[:len(got)]) {
+			a.Fatalf("got  %v\nwant the first of %v", got, want[:n])
+		}
 	case a.ordered() && (committed || len(got) > 0 && a.Sink != stream && a.Sink != differences):
 		if !slices.Equal(got, want[:n]) {
 			a.Fatalf("got  %v\nwant %v", got, want[:n])

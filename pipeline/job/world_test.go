@@ -70,7 +70,7 @@ func (w *world) change(now time.Time, n int) {
 	for i := range n {
 		folder := oneOf(w.r, "t/", "t/", "t/", "t/", "u/") + now.Add(-oneOf(w.r, 0, day)).UTC().Format("dt=2006-01-02/")
 		v := fakes3.Version{Object: fakes3.Object{
-			Key: folder + oneOf(w.r, "a1.csv", "a2.csv", "a 1.csv", "a/1.csv", "a-/1.csv", "b1.csv", "_SUCCESS"), Modified: now.Add(time.Duration(i-n) * time.Second),
+			Key: folder + oneOf(w.r, "a1.csv", "a2.csv", "a 1.csv", "a/1.csv", "a-/1.csv", "b1.csv", "_SUCCESS", "_SUCCESS"), Modified: now.Add(time.Duration(i-n) * time.Second),
 		}}
 		if v.DeleteMarker = w.live[v.Key] != nil && w.r.IntN(2) == 0; !v.DeleteMarker {
 			v.Size, v.ETag, w.sizes = int64(w.sizes[0])+1, fmt.Sprintf("%032x", w.sizes[0]), w.sizes[1:]
@@ -158,6 +158,14 @@ func (w *world) read(path string) []byte {
 	}
 	o, _ := map[bool]*fakes3.Server{false: w.server, true: w.other}[w.State == elsewhere].Object("b", key)
 	return o.Body
+}
+
+func (w *world) remove(path string) {
+	if key, remote := strings.CutPrefix(path, "s3://b/"); remote {
+		map[bool]*fakes3.Server{false: w.server, true: w.other}[w.State == elsewhere].Delete("b", key)
+	} else {
+		w.check(os.RemoveAll(path))
+	}
 }
 
 // kill has the process end at once. Whatever it does to its files from now on, restore undoes.

@@ -72,34 +72,37 @@ type CreateOptions struct {
 // is a week old. A second writer of the same file is refused, and so at once is a write to S3 that
 // is sure to fail. A device or a named pipe is written to as a Stream.
 func Create(ctx context.Context, path string, opts CreateOptions) (*Destination, error) {
-	return create(ctx, blob.New(opts.Client, opts.Effort), path, opts.Copy)
+	return create(ctx, blob.New(opts.Client, opts.Effort), path, blob.Condition{}, opts.Copy)
 }
 
-func create(ctx context.Context, files blob.Store, path string, stored io.Writer) (*Destination, error) {
+func create(ctx context.Context, files blob.Store, path string, c blob.Condition, stored io.Writer) (*Destination, error) {
 	d := &Destination{ctx: ctx, name: fmt.Sprintf("%q", path)}
 	var err error
-	if d.sink, err = openWriter(ctx, files, path); err != nil {
+	if d.sink, err = openWriter(ctx, files, path, c); err != nil {
 		return nil, d.fail(err)
 	}
 	if stored != nil {
 		d.sink = copying{d.sink, io.MultiWriter(d.sink, stored)}
 	}
+	if err := d.compress(path); err != nil {
+		d.Abort()
+		return nil, d.fail(err)
+	}
+	if s, ok := d.sink.(stream); ok && d.compressor == nil {
+		d.keepRecordsWhole(s.Writer)
+	}
+	return d, nil
+}
+
+func (d *Destination) compress(path string) (err error) {
 	switch _, compression := splitCompression(path); compression {
 	case ".gz":
 		d.compressor, err = gzip.NewWriterLevel(d.sink, gzip.BestSpeed)
 	case ".zst":
 		d.compressor, err = zstd.NewWriter(d.sink, zstd.WithEncoderLevel(zstd.SpeedFastest),
 			zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
-	default:
-		if s, ok := d.sink.(stream); ok {
-			d.keepRecordsWhole(s.Writer)
-		}
 	}
-	if err != nil {
-		d.Abort()
-		return nil, d.fail(err)
-	}
-	return d, nil
+	return err
 }
 
 // Ext returns the extension that tells the format of path, in lower case and without the
@@ -117,7 +120,7 @@ func splitCompression(path string) (rest, compression string) {
 	return path, ""
 }
 
-func openWriter(ctx context.Context, files blob.Store, path string) (blob.Writer, error) {
+func openWriter(ctx context.Context, files blob.Store, path string, c blob.Condition) (blob.Writer, error) {
 	if f, err := blob.OpenDevice(path); f != nil || err != nil {
 		return stream{f, f}, err
 	}
@@ -125,7 +128,7 @@ func openWriter(ctx context.Context, files blob.Store, path string) (blob.Writer
 	if err = cmp.Or(blob.CheckName(path), err); err != nil {
 		return nil, err
 	}
-	return place.Rehearse(ctx, path)
+	return place.Rehearse(ctx, path, c)
 }
 
 // Write implements io.Writer. After a failure, every write and the commit fail.

@@ -20,7 +20,7 @@ import (
 // maxRecord is far above a JSON record of the longest key.
 const maxRecord = 1 << 20
 
-// readRetries has each object that a text lists come again. See [Target] for its form.
+// readRetries fails each object that a text lists. See [Target] for its form.
 func readRetries(in io.Reader, pass *flow.Pass) error {
 	records := bufio.NewScanner(text.Decode(in))
 	records.Buffer(nil, maxRecord)
@@ -35,7 +35,7 @@ func readRetries(in io.Reader, pass *flow.Pass) error {
 		if !ok {
 			return fmt.Errorf("line %d: %.200q is not the address of an object: write one as the list has it, such as s3://bucket/key", line, entry)
 		}
-		pass.Again([]pipeline.Object{o})
+		pass.Fail(o, nil)
 	}
 	if err := records.Err(); err != nil {
 		return fmt.Errorf("line %d: %w", line, err)

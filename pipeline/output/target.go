@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"syscall"
 
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
-	"github.com/s3scan/s3scan/pipeline/internal/refusal"
-	"github.com/s3scan/s3scan/pipeline/internal/sealed"
 )
 
 // A Target is where the result of a job goes: to a Path or a Stream, to Load, or to both.
@@ -22,11 +19,12 @@ type Target struct {
 	// Path is as for [Create], and is reached as the scan's Options.Files says. It must not be a state,
 	// a checkpoint or hints.
 	Path string
-	// Stream gets each record as it comes. A job commits only once a file is synced, or a pipe read.
+	// Stream gets each record as it comes. A job commits only once a file is synced, or a pipe read. Under
+	// a state and with no Load, it must be a regular file, and a Path must not hold objects yet.
 	Stream io.Writer
 	// Load is given the result, not compressed, when it is complete and at its Path, unless it holds
-	// nothing. The job commits only if Load returns nil. Under a state, retry names an empty file, in
-	// which Load may list the objects that are to come again: s3:// addresses, bare or quoted, or JSON
+	// nothing. The job commits only if Load returns nil. Retry names an empty file, in
+	// which Load may list the objects that have failed: s3:// addresses, bare or quoted, or JSON
 	// objects with a "uri", each ended by a newline or NUL.
 	Load func(ctx context.Context, result *os.File, retry string) error
 	// Warn, if set, is told of what a reader might misread.
@@ -55,6 +53,15 @@ func (s sink) Terms() record.Terms {
 	}
 	if s.Path != "" {
 		terms.Writes = append(terms.Writes, record.File{Role: "the output", Name: s.Path})
+	}
+	if file := receiverOf(s.Stream).file; file != nil {
+		terms.Writes = append(terms.Writes, record.File{Role: "the output", Name: file.Name()})
+	}
+	if s.Load == nil {
+		terms = terms.Refusing(record.Batched, "--batch is for a loader: add --exec ./load, or take so many a run with --limit")
+	}
+	if s.Load == nil && !s.keeps() {
+		terms = terms.Refusing(record.Final, unacknowledged)
 	}
 	if s.Path != "" && s.Load == nil {
 		terms = terms.Refusing(record.Endless, "each round of --watch would replace the file of -o: append standard output to it with >>, or load it with --exec")
@@ -113,30 +120,9 @@ func (s sink) open(ctx context.Context, pass *flow.Pass, spool *os.File) (dst *D
 	return dst, nil
 }
 
-func (s sink) create(ctx context.Context, pass *flow.Pass) (*Destination, error) {
-	dst, err := create(ctx, pass.Files, s.Path, nil)
-	switch {
-	case err == nil:
-	case ctx.Err() == nil && !errors.Is(err, syscall.ENOSPC) && (!pass.Has(record.Endless) || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)):
-		return nil, refusal.Of(err)
-	default:
-		return nil, err
-	}
-	if place, err := pass.Files.At(s.Path); err == nil {
-		if kind, _ := sealed.KindAt(ctx, place, s.Path); kind != "" {
-			dst.Abort()
-			return nil, refusal.Errorf("the output would replace the %s file %q: give another name", kind, s.Path)
-		}
-	}
-	return dst, nil
-}
-
 func (s sink) load(ctx context.Context, pass *flow.Pass, result *os.File) error {
 	if _, err := result.Seek(0, io.SeekStart); err != nil {
 		return err
-	}
-	if !pass.Has(record.Compared) {
-		return s.Load(ctx, result, "")
 	}
 	file, remove, err := tempFile("retry")
 	if err != nil {

@@ -79,6 +79,7 @@ func (l *Listing) locate(ctx context.Context, dir string) (string, error) {
 	case err != nil:
 		return "", failed(dir, err)
 	case !info.Folder:
+		l.written = info.Modified
 		return dir, nil
 	}
 	for _, name := range []string{indexName, manifestName, planName} {

@@ -52,6 +52,7 @@ type Listing struct {
 	fields      pipeline.Fields
 	distinct    bool // no key comes twice
 	inventory   *Inventory
+	written     time.Time // of its one file, if that is known
 }
 
 // An Inventory describes the report of S3 Inventory that a Listing reads.
@@ -151,12 +152,12 @@ func (l *Listing) Fields() pipeline.Fields { return l.fields }
 
 // About tells a scan what it must know of the listing.
 func (l *Listing) About() record.About {
-	about := record.About{Name: l.path, Distinct: l.distinct, Files: []string{l.found}}
+	about := record.About{Name: l.path, Written: l.written, Distinct: l.distinct, Files: []string{l.found}}
 	for _, f := range l.files {
 		about.Files = append(about.Files, f.path)
 	}
 	if l.inventory != nil {
-		about.Made = l.inventory.Created
+		about.Made, about.Written = l.inventory.Created, time.Time{}
 	}
 	if _, once := l.place.(pipe); !once {
 		about.Renew = func(ctx context.Context) error {

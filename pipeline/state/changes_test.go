@@ -1,6 +1,7 @@
 package state_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func (j *job) inS3() *job {
 func TestRetriesAndDeletionsAgreeWithAMap(t *testing.T) {
 	for seed := range uint64(3) {
 		rng, j := rand.New(rand.NewPCG(seed, 1)), newJob(t, fakes3.Options{PageSize: 7}).inS3()
-		j.state.Deleted, j.options.Where = true, "_file.size > 0"
+		j.state.Deleted, j.state.AllowEmpty, j.options.Where = true, true, "_file.size > 0"
 		held, loaded := map[string]int{}, map[string]int{}
 		for range 10 {
 			for range rng.IntN(20) {
@@ -86,13 +87,17 @@ func TestRetriesAndDeletionsAgreeWithAMap(t *testing.T) {
 					change = "~" + key
 				}
 				if want = append(want, change); rng.IntN(4) == 0 {
-					j.retry = append(j.retry, change)
+					// It may have been loaded in part, so it comes again whatever becomes of it.
+					if j.retry = append(j.retry, change); change != key {
+						loaded[key] = map[bool]int{true: 9, false: -1}[exists]
+					}
 				} else if loaded[key] = size; !exists {
 					delete(loaded, key)
 				}
 			}
 			j.expect(want...)
-			if s := j.round.Report().Changes; s.Remembered != int64(len(loaded)) || s.Retried != int64(len(j.retry)) || s.Added+s.Overwritten+s.Deleted != int64(len(want)) {
+			failed := slices.DeleteFunc(slices.Clone(j.retry), func(change string) bool { return change[0] == 'd' })
+			if s := j.round.Report().Changes; s.Remembered != int64(len(loaded)-len(failed)) || s.Retried != int64(len(j.retry)) || s.Added+s.Overwritten+s.Deleted != int64(len(want)) {
 				t.Fatalf("seed %d: %+v for %d changes, %d retried and %d loaded", seed, s, len(want), len(j.retry), len(loaded))
 			}
 		}
@@ -112,7 +117,7 @@ func TestManyRetriesAndDeletions(t *testing.T) {
 		t.Fatalf("%d came again, %v", len(got), err)
 	}
 	j.AddBucket("b", nil)
-	j.state.Deleted = true
+	j.state.Deleted, j.state.AllowEmpty = true, true
 	gone := j.drain(j.begin())
 	if last := gone[len(gone)-1]; len(gone) != 2500 || last.URI() != objects[2499].URI() || last.ETag != objects[2499].ETag {
 		t.Errorf("%d deleted, the last %+v", len(gone), last)
@@ -158,6 +163,9 @@ func TestALoadersFileOfRetries(t *testing.T) {
 		}})
 		again, err := j.run()
 		j.check(err)
+		if failed, ok := errors.AsType[*pipeline.FailedError](commitErr); ok && failed.Count == int64(len(again)) {
+			commitErr = nil
+		}
 		if commitErr != nil && (want == "" || !strings.Contains(commitErr.Error(), want) || len(again) != 3) ||
 			commitErr == nil && strings.Join(again, ",") != want {
 			t.Errorf("%.40q: %v, and then %q", text, commitErr, again)
@@ -203,28 +211,37 @@ func TestAnIncompleteScanDeletesNothing(t *testing.T) {
 
 func TestDoubtfulRounds(t *testing.T) {
 	for _, c := range []struct {
-		deleted  []string
-		resource string
-		want     []string
+		gone           int
+		resource       string
+		options        state.Options
+		given          int
+		warning, error string
 	}{
-		{[]string{"a", "b"}, "s3://b/**", nil},
-		{[]string{"a", "b", "c"}, "s3://b/**", []string{"forget 3 of the 4"}},
-		{[]string{"a", "b", "c", "d"}, "s3://b/**", []string{"nothing at all", "forget 4 of the 4"}},
-		{nil, "s3://b/a*", []string{"forget 3 of the 4"}},
+		{2, "s3://b/**", state.Options{Deleted: true}, 2, "", ""},
+		{3, "s3://b/**", state.Options{Deleted: true}, 0, "", "deleted 3 of the 4"},
+		{3, "s3://b/**", state.Options{Deleted: true, AllowEmpty: true}, 3, "", ""},
+		{3, "s3://b/**", state.Options{}, 0, "forget 3 of the 4", ""},
+		{4, "s3://b/**", state.Options{}, 0, "", "matched no files"},
+		{4, "s3://b/**", state.Options{Deleted: true, AllowEmpty: true}, 4, "", ""},
+		{0, "s3://b/a*", state.Options{Deleted: true, Adopt: true}, 0, "forget 3 of the 4", ""},
 	} {
-		j := newJob(t, fakes3.Options{})
-		j.put(time.Time{}, "a", "b", "c", "d")
-		j.expect("a", "b", "c", "d")
-		j.Delete("b", c.deleted...)
-		j.dataset.Resources, j.state = []string{c.resource}, state.Options{Deleted: true, Adopt: true}
-		for _, strict := range []bool{true, false} {
-			j.options.Strict, j.noCommit = strict, strict && c.want == nil
-			got, err := j.run()
-			refused, warnings := strict && c.want != nil, j.round.Report().Warnings
-			if errors.As(err, new(*pipeline.StrictError)) != refused || refused && got != nil || !refused && len(got) != len(c.deleted) ||
-				!slices.EqualFunc(warnings, c.want, strings.Contains) {
-				t.Errorf("%v, strict %v: got %q, %v, %q", c, strict, got, err, warnings)
+		j, keys := newJob(t, fakes3.Options{}), []string{"a", "b", "c", "d"}
+		j.put(time.Time{}, keys...)
+		j.expect(keys...)
+		j.Delete("b", keys[:c.gone]...)
+		j.dataset.Resources, j.state = []string{c.resource}, c.options
+		before := j.stored()
+		if j.options.Strict = true; c.warning != "" {
+			if got, err := j.run(); !errors.As(err, new(*pipeline.StrictError)) || got != nil {
+				t.Errorf("%+v, strict: got %q, %v", c, got, err)
 			}
+		}
+		j.options.Strict = false
+		got, err := j.run()
+		warnings := strings.Join(j.round.Report().Warnings, "")
+		if len(got) != c.given || (err == nil) != (c.error == "") || !strings.Contains(fmt.Sprint(err), c.error) ||
+			(warnings == "") != (c.warning == "") || !strings.Contains(warnings, c.warning) || bytes.Equal(before, j.stored()) != (err != nil) {
+			t.Errorf("%+v: got %q, %v, %q", c, got, err, warnings)
 		}
 	}
 }

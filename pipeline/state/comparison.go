@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
@@ -14,8 +15,6 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
-	"github.com/s3scan/s3scan/pipeline/internal/scratch"
-	"github.com/s3scan/s3scan/pipeline/internal/sealed"
 	"github.com/s3scan/s3scan/pipeline/internal/sorted"
 )
 
@@ -24,30 +23,28 @@ type comparison struct {
 	flow.Stream
 	*step
 	paths
-	scan  *flow.Scan
-	saved bool // the listing is a saved one
+	scan         *flow.Scan
+	saved, sized bool // the listing is a saved one; it has sizes
+	about        record.About
 
-	old       *sealed.Reader[header] // nil in the first round, and once it is closed
-	last      *header
-	unchanged blob.Condition
-	adopted   bool // the state is another scan's
+	last    header    // that the round began with
+	seen    time.Time // up to which this question has seen everything
+	adopted bool      // the state is another scan's
+	past    *past
+	reopens bool // it lists folders that have been forgotten
 
-	window  window
-	draft   *scratch.File // a table of all that is to be remembered, before retries and expiry
-	expired bool          // some of that lies before the horizon
-	retries retries
+	marks  marks
+	ledger *ledger // nil until the listing is complete
 
 	mu       sync.Mutex
 	changes  record.Changes
+	failed   []record.Failure
 	warnings []string
 }
 
-// Each holds the changes back if the review can fail the round, since a consumer cannot take back what
-// it has done about a million deletions.
+// Each holds the changes back until they have been reviewed, since a consumer cannot take back what it has
+// done about a million deletions.
 func (c *comparison) Each(ctx context.Context, take func(record.Batch) error) error {
-	if !c.Question().Strict || c.old == nil {
-		return c.compare(ctx, take)
-	}
 	return flow.Sorting(ctx, &sorted.Sorter{Dir: c.TempDir}, nil, c.compare, take)
 }
 
@@ -55,9 +52,9 @@ func (c *comparison) compare(ctx context.Context, take func(record.Batch) error)
 	listing, stop := context.WithCancel(ctx)
 	defer stop()
 	var guard errgroup.Group
-	if c.guardsBeside() {
+	if size := c.stored.table.size(); c.guardsBeside() {
 		guard.Go(func() error {
-			err := c.guard(listing, c.old.Body.Size())
+			err := c.guard(listing, c.scan.Files(), size)
 			if err != nil {
 				stop()
 			}
@@ -85,61 +82,45 @@ func (c *comparison) compare(ctx context.Context, take func(record.Batch) error)
 	if m == nil {
 		return err
 	}
-	if err = m.finish(ctx, err); err != nil {
+	draft, err := m.finish(ctx, err)
+	if err == nil {
+		err = c.review(m)
+	}
+	if err == nil {
+		err = c.guard(ctx, c.scan.Files(), draft.size())
+	}
+	if err != nil {
+		draft.close()
 		return err
 	}
-	if info, err := c.draft.Stat(); err != nil {
-		return c.writeError(err)
-	} else if err := c.guard(ctx, info.Size()); err != nil {
-		return errors.New(err.Error()) // no refusal, since objects have been given
+	h := c.nextHeader(c.Stream.Report(), &m.witness)
+	c.ledger = &ledger{comparison: c, header: h, draft: draft, differs: m.differs}
+	if c.last.Begun.IsZero() && c.Question().Plan.Motion().Start && c.Out == "" && m.offered > 0 {
+		return c.Advance(ctx, record.Object{}) // or, should the load fail, the next run would be a first too, with a later window
 	}
-	return c.review(m)
+	return nil
 }
 
 // guardsBeside reports whether the guard runs while the scan lists, and not before. In S3 it takes
 // about as many round trips as a listing, and where there is a state, one has passed before.
-func (c *comparison) guardsBeside() bool { return c.old != nil && blob.IsAddress(c.path) }
-
-// guard fails if a state of about this size could not be written safely, so that this is known before the load.
-func (c *comparison) guard(ctx context.Context, size int64) error {
-	files := c.scan.Files()
-	defer files.Monitor(ctx)()
-	place, err := files.At(c.out())
-	if err != nil {
-		return kind.Refuse(c.out(), err)
-	}
-	if c.Out != "" {
-		if name, filled := sealed.KindAt(ctx, place, c.Out); filled && name != kind.Name {
-			return kind.Refuse(c.Out, errors.New("it is no state file, and would be replaced: give another name"))
-		}
-	}
-	switch err := place.Guard(ctx, c.out(), size); {
-	case err == nil:
-		return nil
-	case errors.Is(err, blob.ErrNoConditions):
-		return c.unsafe(err)
-	case errors.Is(err, blob.ErrProbeTaken), !blob.IsAddress(c.path):
-		return kind.Refuse(c.out(), err)
-	default:
-		return c.writeError(err)
-	}
-}
-
-func (c *comparison) unsafe(why error) error {
-	return kind.Refuse(c.path, fmt.Errorf("%w, so two runs could both commit: keep the state in a local file, or on another server", why))
-}
+func (c *comparison) guardsBeside() bool { return c.stored.exists() && blob.IsAddress(c.path) }
 
 // review looks in a complete listing for the signs of a mistyped path, a wrong endpoint or an
 // emptied bucket, which would otherwise pass for "nothing new".
 func (c *comparison) review(m *merger) error {
-	var doubts []string
-	still := m.changes.Overwritten + m.changes.Unchanged
-	if m.changes.Added+still == 0 && !c.AllowEmpty {
-		doubts = append(doubts, "the scan found nothing at all, new or old: "+c.WhyEmpty())
+	if err := c.checkAge(m.witness.listed, m.changes.Deleted > 0); err != nil && m.offered+m.lost > 0 {
+		return err
 	}
-	if known := still + m.missing + m.unseen; m.lost > known/2 {
+	var doubts []string
+	switch most := m.lost > m.loaded/2; {
+	case m.listed == 0 && !c.AllowEmpty:
+		return fmt.Errorf("%w, new or old, so nothing is committed: %s; if that is to be expected, give --allow-empty", record.ErrEmpty, c.WhyEmpty())
+	case most && c.Deleted && m.changes.Deleted > 0 && !c.AllowEmpty:
+		return &record.DoubtError{Why: fmt.Sprintf("this run would give as deleted %s of the %s objects that state %q knows, such as %q: "+
+			"check the resource and the endpoint, and if they have gone, give --allow-empty", humanize.Comma(m.changes.Deleted), humanize.Comma(m.loaded), c.path, m.firstGone)}
+	case most && !c.AllowEmpty:
 		doubts = append(doubts, fmt.Sprintf("this run would have state %q forget %s of the %s that it knows, and any that come back are new: check the resource and the endpoint",
-			c.path, humanize.Comma(m.lost), humanize.Comma(known)))
+			c.path, humanize.Comma(m.lost), humanize.Comma(m.loaded)))
 	}
 	if m.unseen > 0 {
 		doubts = append(doubts, fmt.Sprintf("this run may not list %q, so it cannot tell what is new there, and keeps the %s that state %q knows of",
@@ -153,52 +134,68 @@ func (c *comparison) Report() record.Report {
 	report := c.Stream.Report()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	report.Changes = c.changes
+	report.Changes, report.Failed = c.changes, slices.Clone(c.failed)
 	report.Changes.Compared = true
 	return record.Warned(report, c.warnings...)
 }
 
 func (c *comparison) warn(warnings ...string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.warnings = append(c.warnings, warnings...)
+	c.note(func() { c.warnings = append(c.warnings, warnings...) })
 }
 
-func (c *comparison) setChanges(changes record.Changes) {
+// note changes what Report gives.
+func (c *comparison) note(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.changes = changes
+	change()
 }
 
-// known returns a new reader of the state that the round began with.
+// known returns a new reader of the state that the round began with. Entries for versions say nothing of
+// keys, nor the other way round.
 func (c *comparison) known() *tableReader {
-	if c.old == nil {
-		return &tableReader{ended: true}
+	if c.last.ByVersion != c.byVersion {
+		return table{}.reader()
 	}
-	return newTableReader(io.NewSectionReader(c.old.Body, 0, c.old.Body.Size()))
+	return c.stored.reader()
 }
 
-func (c *comparison) readError(err error) error { return fmt.Errorf("read state %q: %w", c.path, err) }
-func (c *comparison) writeError(err error) error {
-	return fmt.Errorf("write state %q: %w", c.path, err)
+var errNotWhole = errors.New("the listing is not complete")
+
+// Advance implements [flow.Stream].
+func (c *comparison) Advance(ctx context.Context, last record.Object) error {
+	through := (paths{}).appendPath(nil, &last)
+	if last.Version = (&record.Version{ID: "\xff"}); last.Bucket == "" {
+		through = []byte{}
+	} else if c.byVersion {
+		through = c.appendPath(nil, &last)
+	}
+	return c.commit(ctx, through)
+}
+
+// Commit replaces the state, atomically and durably.
+func (c *comparison) Commit(ctx context.Context) error {
+	if err := c.commit(ctx, nil); err != nil {
+		return err
+	}
+	return c.Stream.Commit(ctx)
+}
+
+func (c *comparison) commit(ctx context.Context, through []byte) error {
+	err := errNotWhole
+	if c.DryRun {
+		return nil
+	} else if c.ledger != nil {
+		err = c.ledger.commit(ctx, through)
+	}
+	if err != nil {
+		return fmt.Errorf("commit state %q: %w", c.out(), err)
+	}
+	return nil
 }
 
 func (c *comparison) Close() error {
-	c.discard()
+	if c.marks.close(); c.ledger != nil {
+		c.ledger.close()
+	}
 	return c.Stream.Close()
-}
-
-func (c *comparison) discard() {
-	c.closeOld()
-	if c.draft != nil {
-		_ = c.draft.Close() // its content is no longer wanted
-	}
-	c.retries.close()
-}
-
-func (c *comparison) closeOld() {
-	if c.old != nil {
-		_ = c.old.Close() // nothing was written
-		c.old = nil
-	}
 }

@@ -1,18 +1,146 @@
 package state
 
 import (
+	"bytes"
+	"encoding/binary"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/s3scan/s3scan/match"
+	"github.com/s3scan/s3scan/pipeline/internal/block"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
-// An entry is one remembered object.
+// An entry is one object that a state knows of.
 type entry struct {
-	path    []byte
-	version []byte
+	path []byte
+	stamp
+	status
+}
+
+// A stamp tells one content of a key from another.
+type stamp struct {
+	size  int64  // negative if it is not known
+	tag   []byte // the ETag, or else the time, or else nothing
+	timed bool
+}
+
+// A status says whether the consumer has an object. The zero status says that it has.
+type status struct {
+	due      record.Change // what it has yet to be told
+	attempts int           // that have failed
+	aside    bool          // it is not given again
+	offered  bool          // it is in the list of the round that wrote the table
+}
+
+// set takes the stamp of an object.
+func (s *stamp) set(o *record.Object, sized bool) {
+	if s.size, s.tag = o.Size, appendETag(s.tag[:0], o.ETag); !sized {
+		s.size = -1
+	}
+	if s.timed = len(s.tag) == 0 && !o.Modified.IsZero(); s.timed {
+		s.tag = o.Modified.UTC().AppendFormat(s.tag, time.RFC3339Nano)
+	}
+}
+
+// appendETag appends a hexadecimal ETag in small letters, and nothing for one of zeros, which some
+// servers give every object.
+func appendETag(b []byte, etag string) []byte {
+	start, zeros, parts := len(b), true, false
+	for i := range len(etag) {
+		c := etag[i]
+		switch {
+		case 'A' <= c && c <= 'F':
+			c += 'a' - 'A'
+		case c == '-':
+			parts = true
+		case (c < '0' || c > '9') && (c < 'a' || c > 'f'):
+			return append(b[:start], etag...)
+		}
+		b, zeros = append(b, c), zeros && (parts || c == '0')
+	}
+	if zeros {
+		return b[:start]
+	}
+	return b
+}
+
+// matches reports whether an object, whose stamp is now, is the one that had s in a listing of some time.
+func (s stamp) matches(now stamp, o *record.Object, listed time.Time) bool {
+	switch {
+	case s.size >= 0 && now.size >= 0 && s.size != now.size:
+		return false
+	case s.timed:
+		return string(s.tag) == o.Modified.UTC().Format(time.RFC3339Nano)
+	case len(s.tag) == 0:
+		return !o.Modified.After(listed)
+	}
+	return bytes.Equal(s.tag, now.tag)
+}
+
+func (s stamp) equal(t stamp) bool { return s.size == t.size && bytes.Equal(s.tag, t.tag) }
+
+// In a table, all of an entry but its path is: a byte of these bits, the attempts if it is due, the size
+// plus one, each as a varint, and the tag.
+const (
+	dueBits    = 3
+	asideBit   = 1 << 2
+	offeredBit = 1 << 3
+	timedBit   = 1 << 4
+)
+
+func (e *entry) appendValue(b []byte) []byte {
+	bits := byte(e.due)
+	if e.aside {
+		bits |= asideBit
+	}
+	if e.offered {
+		bits |= offeredBit
+	}
+	if e.timed {
+		bits |= timedBit
+	}
+	if b = append(b, bits); e.due != 0 {
+		b = binary.AppendUvarint(b, uint64(e.attempts))
+	}
+	return append(binary.AppendUvarint(b, uint64(max(e.size, -1)+1)), e.tag...)
+}
+
+func (e *entry) readValue(b []byte) error {
+	if len(b) == 0 {
+		return block.ErrCorrupt
+	}
+	bits, b, n := b[0], b[1:], 1
+	number := func() (v uint64) {
+		if n > 0 {
+			v, n = binary.Uvarint(b)
+			b = b[max(n, 0):]
+		}
+		return v
+	}
+	e.timed, e.status = bits&timedBit != 0, status{due: record.Change(bits & dueBits), aside: bits&asideBit != 0, offered: bits&offeredBit != 0}
+	if e.due != 0 {
+		e.attempts = int(number())
+	}
+	e.size = int64(number()) - 1
+	if e.tag = b; n <= 0 {
+		return block.ErrCorrupt
+	}
+	return nil
+}
+
+// readFirstValue reads that of version 1: the ETag, or else the size, "@" and the time.
+func (e *entry) readFirstValue(b []byte) {
+	e.size, e.timed, e.status = -1, false, status{}
+	if size, at, ok := bytes.Cut(b, []byte("@")); ok {
+		t, err := time.Parse(time.RFC3339Nano, string(at))
+		if n, sizeErr := strconv.ParseInt(string(size), 10, 64); err == nil && sizeErr == nil {
+			e.set(&record.Object{Size: n, Modified: t}, true)
+			return
+		}
+	}
+	e.tag = appendETag(e.tag[:0], string(b))
 }
 
 // paths says how the entries of a state are named: "bucket/key", and under Versions the key's version
@@ -43,22 +171,4 @@ func (p paths) objectAt(path []byte) (o record.Object) {
 		o.Key, o.Version = strings.ReplaceAll(key, "\x00\x01", "\x00"), &record.Version{ID: id}
 	}
 	return o
-}
-
-// appendVersion appends the ETag, or for a server that gives none, the size and the time.
-func appendVersion(b []byte, o *record.Object) []byte {
-	if o.ETag != "" || o.Modified.IsZero() && o.Size == 0 {
-		return append(b, o.ETag...)
-	}
-	return o.Modified.AppendFormat(append(strconv.AppendInt(b, o.Size, 10), '@'), time.RFC3339Nano)
-}
-
-// etagOf returns the ETag that a version holds, or "" if it holds a size and a time.
-func etagOf(version string) string {
-	if _, stamp, ok := strings.Cut(version, "@"); ok {
-		if _, err := time.Parse(time.RFC3339Nano, stamp); err == nil {
-			return ""
-		}
-	}
-	return version
 }

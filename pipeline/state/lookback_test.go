@@ -90,9 +90,11 @@ func TestALongerLookbackWarns(t *testing.T) {
 func TestACommitFromTheFutureHidesNothing(t *testing.T) {
 	j := newJob(t, fakes3.Options{})
 	j.lookBack(day)
-	j.on(400)
 	j.on(0, dated(0, "a"))
-	j.on(1, dated(0, "b"))
+	j.put(noon(1), dated(1, "a"))
+	j.options.Now = noon(400)
+	j.expect(dated(1, "a"))
+	j.on(9, dated(2, "a"), dated(9, "a"))
 }
 
 // A layout prunes by the time in a file's name as well, and the lookback must not repeat those.

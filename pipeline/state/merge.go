@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/sorted"
@@ -21,29 +22,40 @@ const pageObjects = 1000
 // the draft of the next state.
 type merger struct {
 	*comparison
-	take     func(record.Batch) error
-	known    *tableReader // at the first entry that the listing has not reached
-	table    *tableWriter
-	selector *question.Selector
-	expiry   *expiry
-	unlisted []string
-	partial  bool // the listing has failed, so what it lacks proves nothing
+	take               func(record.Batch) error
+	q                  *question.Question
+	known              *tableReader // at the first entry that the listing has not reached
+	draft              *draft
+	bounded, unbounded *question.Selector
+	witness            witness
+	unlisted           []string
+	blank bool // it has ended with nothing at all, which is no proof that an object need not come
+	partial            bool // the listing has failed, so what it lacks proves nothing
 
 	entry    entry           // scratch
 	versions []record.Object // of one key, which the next batch may have more of
 	page     []record.Object
-	changes  record.Changes
-	missing  int64 // known objects that the listing lacks
-	lost     int64 // those of them that did not leave in the ordinary way, as by the window
-	unseen   int64 // known objects under a prefix that was not listed
+
+	changes         record.Changes
+	tally           tally // of the draft
+	differs         bool  // there is something to commit
+	listed, offered int64
+	loaded          int64 // known objects that the consumer has
+	lost            int64 // those of them that have left, and not in the ordinary way, as by the window
+	unseen          int64 // known objects under a prefix that was not listed
+	firstGone       string
 }
 
 func (c *comparison) newMerger(take func(record.Batch) error) (*merger, error) {
-	report := c.Stream.Report()
-	c.window = c.windowOf(report.Time)
+	report, q := c.Stream.Report(), c.Question()
+	draft, err := newDraft(c.TempDir)
+	if err != nil {
+		return nil, c.writeError(err)
+	}
 	m := &merger{
-		comparison: c, take: take, known: c.known(), table: newTableWriter(c.draft),
-		selector: c.Question().NewSelector(), expiry: c.newExpiry(c.window.horizon), unlisted: report.Unlisted,
+		comparison: c, take: take, q: q, known: c.known(), draft: draft, bounded: q.Bounded().NewSelector(), unbounded: q.Unbounded().NewSelector(),
+		witness: witness{selector: q.NewSelector(), listed: report.Time}, unlisted: report.Unlisted,
+		differs: c.last.Asked == nil || c.last.Run != "" || c.last.Begun.After(q.Now) || c.adopted || c.reopens,
 	}
 	return m, m.nextKnown()
 }
@@ -63,10 +75,7 @@ func (m *merger) add(b record.Batch) (err error) {
 		}
 		m.versions = append(m.versions, *o)
 	}
-	if err != nil {
-		return err
-	}
-	return m.flush()
+	return err
 }
 
 // compareVersions deals with those of a key in the order of the table, and gives them in their own.
@@ -90,10 +99,11 @@ func (m *merger) compareVersions() error {
 	return nil
 }
 
-// finish deals with what is left after a listing that has ended with listErr.
-func (m *merger) finish(ctx context.Context, listErr error) (err error) {
+// finish deals with what is left after a listing that has ended with listErr. The table must be closed.
+func (m *merger) finish(ctx context.Context, listErr error) (_ table, err error) {
 	if listErr == nil || m.partial && errors.As(listErr, new(*lister.IncompleteError)) {
 		err = m.compareVersions()
+		m.blank = m.listed == 0
 		for err == nil && listErr == nil && !m.known.ended {
 			err = cmp.Or(m.miss(), ctx.Err())
 		}
@@ -101,73 +111,110 @@ func (m *merger) finish(ctx context.Context, listErr error) (err error) {
 			err = m.flush()
 		}
 	}
-	m.setChanges(m.changes)
-	if writeErr := m.table.close(); err == nil && writeErr != nil {
+	m.tally.fill(&m.changes)
+	m.note(func() { m.comparison.changes = m.changes })
+	draft, writeErr := m.draft.table()
+	if err == nil && writeErr != nil {
 		err = m.writeError(writeErr)
 	}
-	return cmp.Or(err, listErr)
+	return draft, cmp.Or(err, listErr)
 }
 
 func (m *merger) nextKnown() error {
-	if m.known.ended {
-		return nil
-	}
 	if err := m.known.next(); err != nil {
 		return m.readError(err)
+	}
+	if m.known.offered = false; !m.known.ended && m.known.due == 0 {
+		m.loaded++
 	}
 	return nil
 }
 
-// compare sets the Change of a listed object, and first deals with the known ones before it.
+// compare sets the Change of a listed object that is to be given, and first deals with the known ones before it.
 func (m *merger) compare(o *record.Object) error {
-	e := &m.entry
-	e.path, e.version = m.appendPath(e.path[:0], o), appendVersion(e.version[:0], o)
-	for !m.known.ended && bytes.Compare(m.known.path, e.path) < 0 {
+	e, k := &m.entry, m.known
+	e.path = m.appendPath(e.path[:0], o)
+	for !k.ended && bytes.Compare(k.path, e.path) < 0 {
 		if err := m.miss(); err != nil {
 			return err
 		}
 	}
-	known, outside := !m.known.ended && bytes.Equal(m.known.path, e.path), o.Change == record.Outside
-	switch {
-	case outside && known: // it has left the selection, and has not gone
-		m.forget(false)
-		fallthrough
-	case outside:
-		o.Change = 0
-	case !known:
-		m.changes.Added, o.Change = m.changes.Added+1, record.Added
-	case bytes.Equal(m.known.version, e.version):
-		m.changes.Unchanged++
-	default:
-		m.changes.Overwritten, o.Change = m.changes.Overwritten+1, record.Overwritten
-	}
-	if !outside {
-		if err := m.remember(e); err != nil {
-			return err
+	known, marked := !k.ended && bytes.Equal(k.path, e.path), o.Change
+	if o.Change = 0; marked == record.Outside || (!known || k.due == 0) && m.q.Also(o.Bucket, o.Key) && !selects(m.bounded, o) {
+		if !known {
+			return nil
 		}
+		return cmp.Or(m.leave(), m.nextKnown())
 	}
-	if !known {
-		return nil
+	if m.listed++; !m.partial {
+		m.witness.see(o, keypath.Folder(o.Key))
+	}
+	e.set(o, m.sized)
+	switch same := known && k.due != record.Deleted && k.matches(e.stamp, o, m.last.Listed); {
+	case same:
+		e.status = k.status
+	case known && k.due != record.Added && k.due != record.Deleted:
+		e.status = status{due: record.Overwritten}
+	case !known && m.past.gave(o):
+		e.status = status{}
+	default:
+		e.status = status{due: record.Added}
+	}
+	m.differs = m.differs || !known || e.status != k.status || !e.equal(k.stamp)
+	if e.due == 0 {
+		m.changes.Unchanged++
+	} else if marked != record.Waiting {
+		m.offer(e, o)
+	}
+	if err := m.remember(e); err != nil || !known {
+		return err
 	}
 	return m.nextKnown()
 }
 
-func (m *merger) remember(e *entry) error {
-	if m.expiry.passed(e.path) {
-		m.expired = true
-	} else {
-		m.changes.Remembered++
+// offer has a due object given, unless it has been set aside.
+func (m *merger) offer(e *entry, o *record.Object) {
+	if m.keepsAside(e.status) {
+		return
 	}
-	if err := m.table.add(e); err != nil {
+	m.offered, m.differs, e.offered, e.aside, o.Change = m.offered+1, true, true, false, e.due
+	switch e.due {
+	case record.Added:
+		m.changes.Added++
+	case record.Overwritten:
+		m.changes.Overwritten++
+	default:
+		m.changes.Deleted++
+	}
+}
+
+func (m *merger) remember(e *entry) error {
+	if !e.offered {
+		m.tally.add(e)
+	} else if e.due != record.Deleted { // as it will be, if all goes well
+		m.tally.loaded++
+	}
+	if err := m.draft.add(e); err != nil {
 		return m.writeError(err)
 	}
 	return nil
 }
 
+// forget accounts for the next known object. One that the window has left can as well be dropped next time.
 func (m *merger) forget(gone bool) {
-	if m.missing++; gone || m.adopted {
+	if m.differs = m.differs || gone || m.known.due != 0; (gone || m.adopted) && m.known.due == 0 {
 		m.lost++
 	}
+}
+
+// leave deals with the next known object, which has left the selection and has not gone. One that is due may
+// have done so only because the clock has been set back.
+func (m *merger) leave() error {
+	if m.known.due != 0 && m.q.Plan.Motion().End && !m.adopted {
+		return m.remember(&m.known.entry)
+	}
+	m.forget(false)
+	return nil
 }
 
 // miss deals with the next known object, which the listing lacks. It has gone only if the listing is
@@ -176,16 +223,30 @@ func (m *merger) miss() (err error) {
 	if m.partial {
 		return m.nextKnown()
 	}
-	o := m.objectAt(m.known.path)
-	selected := m.selector.Selects(o.Bucket, o.Key)
-	if selected && slices.ContainsFunc(m.unlisted, func(prefix string) bool { return strings.HasPrefix(o.URI(), prefix) }) {
+	e := &m.known.entry
+	o := m.objectAt(e.path)
+	covered := m.bounded.Selects(o.Bucket, o.Key)
+	due := !covered && e.due != 0 && m.unbounded.Selects(o.Bucket, o.Key)
+	switch {
+	case due && m.keepsAside(e.status), m.blank && (covered || due) && e.due != 0 && (!m.Deleted || e.due == record.Added): // it was not asked for, or may yet be there
+		err = m.remember(e)
+	case !covered && !due:
+		err = m.leave()
+	case slices.ContainsFunc(m.unlisted, func(prefix string) bool { return strings.HasPrefix(o.URI(), prefix) }):
 		m.unseen++
-		return cmp.Or(m.remember(&m.known.entry), m.nextKnown())
-	}
-	if m.forget(selected); selected && m.Deleted {
-		m.changes.Deleted++
-		o.Change, o.ETag, o.Partitions = record.Deleted, etagOf(string(m.known.version)), m.selector.Reader(o.Bucket, o.Key).Partitions(o.Key)
-		err = m.give(&o)
+		err = m.remember(e)
+	case !m.Deleted || e.due == record.Added:
+		m.forget(true)
+	default:
+		if m.firstGone = cmp.Or(m.firstGone, o.URI()); e.due != record.Deleted {
+			m.forget(true)
+			e.status = status{due: record.Deleted}
+		}
+		if o.Partitions = m.bounded.Reader(o.Bucket, o.Key).Partitions(o.Key); !e.timed {
+			o.ETag = string(e.tag)
+		}
+		m.offer(e, &o)
+		err = cmp.Or(m.remember(e), m.give(&o))
 	}
 	return cmp.Or(err, m.nextKnown())
 }
@@ -202,10 +263,7 @@ func (m *merger) give(o *record.Object) error {
 }
 
 func (m *merger) flush() error {
-	if len(m.page) == 0 {
-		return nil
-	}
 	page := m.page
 	m.page = m.page[:0]
-	return m.take(record.Batch{Objects: page, Partial: m.partial})
+	return m.take(record.Batch{Objects: page})
 }

@@ -31,17 +31,16 @@ func (r *Round) Objects(ctx context.Context) iter.Seq2[pipeline.Object, error] {
 // replaced, or if the listing fails; but under Effort.KeepGoing it first sends what is new among
 // what was listed.
 //
-// A round that finds nothing at all, or would forget over half of what the state knows, has a
-// warning. If the scan is strict, it then sends nothing and fails with a [*pipeline.StrictError].
+// Without Options.AllowEmpty, a round that finds nothing at all fails with [pipeline.ErrEmpty], and one
+// that would give over half of the state as deleted with a [*pipeline.DoubtError].
 func (r *Round) Run(ctx context.Context, pages chan<- pipeline.Page) error {
 	return r.pass.Run(ctx, pages)
 }
 
-// Retry leaves an object that the round gave out of the commit, so that it alone comes again, with
-// the same Change. Only its address counts. If the round did not give it, the commit fails.
-//
-// Under a lookback, the window does not move on for as long as any object is retried.
-func (r *Round) Retry(o pipeline.Object) { r.pass.Again([]pipeline.Object{o}) }
+// Retry records that an object which the round gave has failed, so that it alone comes again, with the
+// same Change, also if the window has left it by then. Only its address counts. If the round did not give
+// it, the commit fails.
+func (r *Round) Retry(o pipeline.Object) { r.pass.Fail(o, nil) }
 
 // Report returns what the round has found so far.
 func (r *Round) Report() Report { return r.pass.Report() }

@@ -8,17 +8,36 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 )
 
+func (j *job) use(sample, suffix string) {
+	data, err := os.ReadFile(sample + suffix)
+	j.check(errors.Join(err, os.WriteFile(j.path+suffix, data, 0o600)))
+}
+
 func TestTheSampleWithARetryIsRead(t *testing.T) {
-	const sample = "testdata/v1-retrying.state"
 	j := newJob(t, fakes3.Options{})
 	j.lookBack(day)
-	bad, good := dated(-20, "bad"), dated(-20, "good")
-	j.retry = []string{bad}
-	j.on(0, bad, good, dated(0, "a"))
+	j.put(noon(0), dated(-20, "good"), dated(0, "a"))
+	j.use("testdata/v1-retrying.state", "")
+	j.on(5, dated(-20, "bad"), dated(5, "a"))
+	j.on(6)
+}
+
+// It is of a round in batches of one, whose second object failed, and which ended during the fourth.
+func TestTheSampleWithItsProgressIsRead(t *testing.T) {
+	const sample = "testdata/v2.state"
+	j := newJob(t, fakes3.Options{})
+	j.lookBack(day)
+	j.options.Now = noon(0)
+	keys := []string{dated(-9, "a"), dated(-9, "b"), dated(-9, "c"), dated(-9, "d"), dated(0, "e")}
+	j.put(noon(0), keys...)
 	if _, err := os.Stat(sample); err != nil && *update {
-		j.check(os.WriteFile(sample, j.stored(), 0o600))
+		_, _ = j.load(1, keys[1], keys[3]) // it fails as it is told to
+		data, err := os.ReadFile(j.path + ".progress")
+		j.check(errors.Join(err, os.WriteFile(sample, j.stored(), 0o600), os.WriteFile(sample+".progress", data, 0o600)))
 	}
-	data, err := os.ReadFile(sample)
-	j.check(errors.Join(err, os.WriteFile(j.path, data, 0o600)))
-	j.on(5, bad, dated(5, "a"))
+	j.use(sample, "")
+	j.use(sample, ".progress")
+	j.options.Now = noon(5)
+	j.expect(keys[1], keys[3], keys[4])
+	j.expect()
 }

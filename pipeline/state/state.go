@@ -1,10 +1,13 @@
 // Package state gives an ingestion job only the objects that are new since its last run.
 //
-// A state remembers each object by its full key and its ETag, so one that arrives late, out of
-// order or with an old date is still found. [Open] it, begin a round with [File.BeginContext], load
-// what [Round.Objects] yields, and call [Round.CommitContext]. Only a commit changes the state, so
-// each version of an object comes at least once. [Round.Retry] has one object come again, and
-// [File.Watch] runs round after round.
+// A state remembers each object by its full key, its ETag and its size, so one that arrives late, out of
+// order or with an old date is still found. Only a commit records that an object has been loaded, so each
+// version of it comes at least once. A lower bound that follows the clock, such as a Since of "3d", counts
+// back from the time up to which the state has seen everything, so an outage leaves no gap.
+//
+// Package job runs a whole job in one call. For a loop of your own, [Open] a state, begin a round with
+// [File.BeginContext], load what [Round.Objects] yields, and call [Round.CommitContext]. [Show], [Seed]
+// and [Forget] are for whoever operates it.
 package state
 
 import (
@@ -19,10 +22,9 @@ import (
 
 // Options adjust a File. The zero Options list everything in each round, and commit in place.
 type Options struct {
-	// Lookback is the longest that a file may arrive after the time of its folder. A round then
-	// lists only the folders from that long before the last committed round began, and older ones
-	// are forgotten. The first round lists everything. The scan needs a time column. A round of a
-	// saved listing begins when that was made, or else at the time of its newest object.
+	// Lookback is the longest that a file may arrive after the time of its folder. A round then lists
+	// only the folders from that long before the time up to which the state has seen everything, and older
+	// ones are forgotten. The first round lists everything.
 	Lookback time.Duration
 	// Deleted also gives the objects that have gone: those that are remembered, that the scan would
 	// still select, and that a complete listing lacks.
@@ -30,13 +32,20 @@ type Options struct {
 	// Adopt takes over a state that a scan with another fingerprint wrote. What the new scan does not
 	// select is forgotten.
 	Adopt bool
-	// AllowEmpty says that it is no cause for a warning if the scan finds nothing at all.
+	// AllowEmpty accepts a scan that finds nothing at all, or lacks over half of what the state knows.
 	AllowEmpty bool
+	// MaxAttempts, if not zero, sets an object aside when it has failed so often. It comes again only if it
+	// changes, if it is forgotten, or under a higher MaxAttempts.
+	MaxAttempts int
+	// AtMostOnce lets a job commit although its target cannot say that the objects have arrived.
+	AtMostOnce bool
+	// DryRun takes no lock and writes nothing.
+	DryRun bool
 	// Out, if set, is where Commit puts the next state. It takes effect when the caller renames
 	// it to the file's own path. Both must be local.
 	Out string
 	// TempDir takes the listing while it is sorted, and the next state until it is committed: about
-	// 100 bytes an object. Empty means the system's temporary folder.
+	// 200 bytes an object. Empty means the system's temporary folder.
 	TempDir string
 }
 
@@ -97,8 +106,8 @@ func (f *File) begin(ctx context.Context, scan *flow.Scan, now time.Time, before
 // A saved listing is opened anew for each.
 //
 // A round that fails is an error record of the scan's Effort.Logger, and the next makes up for it.
-// Watch returns when ctx ends, with its cause, or when a round fails in a way that needs a person:
-// with [pipeline.ErrInvalid], a [*pipeline.StrictError] or a closed pipe.
+// Watch returns when ctx ends, with its cause; when ten rounds in a row have failed; or when one fails in
+// a way that needs a person, as for want of rights or of the bucket.
 func (f *File) Watch(ctx context.Context, scan *pipeline.Scan, every time.Duration, load func(context.Context, *Round) error) error {
 	return (*flow.Scan)(scan).Watch(ctx, flow.Every(every), func(ctx context.Context, now time.Time) error {
 		round, err := f.begin(ctx, (*flow.Scan)(scan), now, flow.Every(every))

@@ -244,10 +244,6 @@ const sample = "testdata/v1.state"
 func sampleJob(t *testing.T) *job {
 	j := newJob(t, fakes3.Options{})
 	j.put(time.Time{}, "in/a", "in/ab", "in/b")
-	if *update {
-		j.expect("in/a", "in/ab", "in/b")
-		j.check(os.WriteFile(sample, j.stored(), 0o600))
-	}
 	data, err := os.ReadFile(sample)
 	j.check(errors.Join(err, os.WriteFile(j.path, data, 0o600)))
 	return j
@@ -262,7 +258,7 @@ func TestTheSampleIsRead(t *testing.T) {
 func TestRefusalsTouchNothing(t *testing.T) {
 	for want, prepare := range map[string]func(*job){
 		"another scan": func(j *job) { j.dataset.Exclusions = []string{"x"} },
-		"time column":  func(j *job) { j.state.Lookback = time.Hour },
+		"time column":  func(j *job) { j.state.Lookback, j.dataset.PartitionDetection = time.Hour, "none" },
 		"negative":     func(j *job) { j.state.Lookback = -time.Hour },
 		"local file":   func(j *job) { j.state.Out = "s3://b/next" },
 		"the folder":   func(j *job) { j.state.Out = j.path + "-no/next" },
@@ -270,9 +266,14 @@ func TestRefusalsTouchNothing(t *testing.T) {
 			j.state.Out = j.path + ".notes"
 			j.check(os.WriteFile(j.state.Out, []byte("mine"), 0o600))
 		},
+		"would be replaced": func(j *job) {
+			other := newJob(j.T, fakes3.Options{})
+			other.dataset.Resources, other.state.AllowEmpty, j.state.Out = []string{"s3://b/x/*"}, true, other.path
+			other.expect()
+		},
 		"damaged": func(j *job) { j.check(os.Truncate(j.path, int64(len(j.stored())-20))) },
-		"version 2": func(j *job) {
-			j.check(os.WriteFile(j.path, bytes.Replace(j.stored(), []byte("state 1"), []byte("state 2"), 1), 0o600))
+		"version 3": func(j *job) {
+			j.check(os.WriteFile(j.path, bytes.Replace(j.stored(), []byte("state 1"), []byte("state 3"), 1), 0o600))
 		},
 		"another process": func(j *job) {
 			file, err := state.Open(j.path, state.Options{})

@@ -11,26 +11,8 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
-	"github.com/s3scan/s3scan/pipeline/internal/scratch"
 	"github.com/s3scan/s3scan/pipeline/internal/sealed"
 )
-
-var kind = sealed.Kind[header]{
-	Name: "state", Version: 1, Afresh: "get every object again",
-	Adopt: "to keep it across an edit of the scan, run once with --state-adopt (in Go, Options.Adopt)",
-}
-
-type header struct {
-	sealed.Owner
-	// Now is the time of the listing: what was there by then is known. It is zero if a saved listing has none.
-	Now time.Time `json:"now"`
-	// Horizon, if not zero, is the time before which folders have been forgotten.
-	Horizon time.Time `json:"horizon,omitzero"`
-	// Retrying says that objects are to come again, so the next round must look back to Horizon.
-	Retrying bool `json:"retrying,omitempty"`
-	// PerPage, if not zero, is how many of the entries came from one page of the listing, on average.
-	PerPage int `json:"per_page,omitempty"`
-}
 
 // Step is the state at path as a step of a job. It is locked from the first pass until the job ends.
 func Step(path string, opts Options) pipeline.Step { return &step{path: path, Options: opts} }
@@ -38,20 +20,30 @@ func Step(path string, opts Options) pipeline.Step { return &step{path: path, Op
 type step struct {
 	path string
 	Options
-	unlock func() // nil unless it is locked
+	unlock func()  // nil unless it is locked
+	stored *stored // as the last pass left it, or nil
 }
 
 // out is where a commit writes.
 func (s *step) out() string { return cmp.Or(s.Out, s.path) }
 
+// keepsAside reports whether an object that has not changed is still not to be given.
+func (s *step) keepsAside(e status) bool { return e.aside && e.attempts >= s.MaxAttempts }
+
 func (s *step) Terms() record.Terms {
 	terms := record.Terms{
 		Who: "a state", Needs: record.FieldETag, Adds: record.Compared | record.Sorted, Not: map[record.Trait]string{},
-		Faults: []error{kind.CheckName(s.path)}, Writes: []record.File{{Role: "the state", Name: s.path}},
+		Faults: []error{kind.CheckName(s.path)}, Writes: []record.File{{Role: "the state", Name: s.path}, {Role: "the state's progress", Name: s.path + progressSuffix}},
 	}
 	fault := func(why string) { terms.Faults = append(terms.Faults, kind.Refuse(s.path, errors.New(why))) }
 	if s.Deleted {
 		terms.Adds |= record.Deletions
+	}
+	if s.Out == "" && !s.DryRun && !s.AtMostOnce {
+		terms.Adds |= record.Final
+	}
+	if s.MaxAttempts < 0 {
+		fault(fmt.Sprintf("%d attempts are negative: give a count such as 3", s.MaxAttempts))
 	}
 	if s.Lookback < 0 {
 		fault(fmt.Sprintf("the lookback %v is negative: give a span such as 72h", s.Lookback))
@@ -68,69 +60,111 @@ func (s *step) Terms() record.Terms {
 		}
 		terms.Faults, terms.Writes = append(terms.Faults, kind.CheckName(s.Out)), append(terms.Writes, record.File{Role: "the next state", Name: s.Out})
 		terms.Not[record.Endless] = "--watch commits after each round: leave out --state-out, or loop in the shell"
+		terms.Not[record.Batched] = "--batch commits after each batch: leave out --state-out"
 	}
 	return terms
 }
 
 func (s *step) lock() (err error) {
-	if s.unlock == nil && !blob.IsAddress(s.path) {
+	if s.unlock == nil && !blob.IsAddress(s.path) && !s.DryRun {
 		s.unlock, err = kind.Lock(s.path)
 	}
 	return err
 }
 
+// read makes stored current. A watch reads a state again only if someone else has written it.
+func (s *step) read(ctx context.Context, files blob.Store, now time.Time) error {
+	if err := s.lock(); err != nil {
+		return err
+	}
+	if s.stored != nil && s.stored.Run == "" && s.Out == "" {
+		if current, err := s.stored.isCurrent(ctx, files, s.path); err != nil {
+			return s.readError(err)
+		} else if current {
+			return nil
+		}
+	}
+	s.forget()
+	read, err := load(ctx, files, s.path, s.TempDir, now)
+	if err != nil {
+		return err
+	}
+	s.stored = read
+	return read.checkVersioned(s.path)
+}
+
+func (s *step) forget() {
+	if s.stored != nil {
+		s.stored.close()
+		s.stored = nil
+	}
+}
+
 // Close gives up the lock.
 func (s *step) Close() error {
-	if s.unlock != nil {
+	if s.forget(); s.unlock != nil {
 		s.unlock()
 		s.unlock = nil
 	}
 	return nil
 }
 
-func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow.Stream, err error) {
-	if err := s.lock(); err != nil {
-		return nil, err
-	}
-	c := &comparison{step: s, scan: in.Scan, saved: in.Has(record.Saved), paths: paths{in.Has(record.Versions) && !in.Has(record.Past)}}
-	c.retries.sorter.Dir = s.TempDir
-	if err := c.open(ctx, in, d); err != nil {
-		c.discard()
-		return nil, err
-	}
-	return c, nil
-}
+func (s *step) readError(err error) error  { return fmt.Errorf("read state %q: %w", s.path, err) }
+func (s *step) writeError(err error) error { return fmt.Errorf("write state %q: %w", s.path, err) }
 
-func (c *comparison) open(ctx context.Context, in flow.Input, d record.Demand) (err error) {
-	q := in.Scan.Question()
-	if c.old, err = kind.Open(ctx, in.Scan.Files(), c.path, c.TempDir); err != nil {
-		return err
+func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow.Stream, err error) {
+	q, files := in.Scan.Question(), in.Scan.Files()
+	now := cmp.Or(d.Now, q.Now)
+	if err := s.read(ctx, files, now); err != nil {
+		return nil, err
 	}
-	d.Fields, d.TempDir, d.Basis, c.unchanged = d.Fields|record.FieldSize|record.FieldModified, c.TempDir, "no state", blob.Absent
-	if c.old != nil {
-		c.last, c.unchanged = &c.old.Header, c.old.Unchanged
-		err := kind.CheckOwner(c.path, c.last.Owner, sealed.OwnerOf(q))
-		if c.adopted = err != nil; c.adopted && !c.Adopt {
-			return err
+	c := &comparison{
+		step: s, scan: in.Scan, last: s.stored.header, paths: paths{in.Has(record.Versions) && !in.Has(record.Past)},
+		saved: in.Has(record.Saved), about: record.AboutOf(in.Scan.Settings().From), sized: in.Fields&record.FieldSize != 0,
+	}
+	c.marks.sorter.Dir = s.TempDir
+	if c.last.Fingerprint != "" {
+		err := kind.CheckOwner(s.path, c.last.Owner, sealed.OwnerOf(q))
+		if c.adopted = err != nil; c.adopted && !s.Adopt {
+			return nil, err
 		}
-		if blob.IsAddress(c.path) && c.unchanged.IfMatch == "" {
-			return c.unsafe(fmt.Errorf("%w: it gives no ETag", blob.ErrNoConditions))
+	}
+	seen := c.last
+	if c.adopted { // it has seen nothing of what the new question adds
+		seen.Seen, c.past = time.Time{}, c.last.past()
+	}
+	c.seen = seen.Seen
+	d.Anchor, d.NotBefore = seen.bounds(now, s.Lookback)
+	d.Fields, d.TempDir, d.Basis, d.Outside = d.Fields|record.FieldSize|record.FieldModified, s.TempDir, s.stored.basis, true
+	if s.stored.exists() {
+		found, err := c.survey(ctx)
+		if err != nil {
+			return nil, err
 		}
-		d.Basis, d.Outside, d.Cuts, d.NotBefore = c.old.Seal, true, c.cuts, lookFrom(cmp.Or(d.Now, q.Now), c.Lookback, c.last)
+		if d.Cuts = func(context.Context) (map[string][]string, error) { return found.cuts, nil }; s.Lookback > 0 || q.Plan.Motion().Start {
+			d.Also = found.due.prefixes
+		}
 	}
 	if !c.guardsBeside() {
-		if err := c.guard(ctx, 0); err != nil {
-			return err
+		if err := c.guard(ctx, files, 0); err != nil {
+			return nil, err
 		}
 	}
-	if c.draft, err = scratch.Create(c.TempDir, "state"); err != nil {
-		return c.writeError(err)
+	if s.Out != "" {
+		if err := s.checkOut(ctx, q.Fingerprint(), c.last.Fingerprint); err != nil {
+			return nil, err
+		}
+	}
+	if in.Has(record.Batched) {
+		if err := checkProgress(ctx, files, s.path); err != nil {
+			return nil, err
+		}
 	}
 	if c.Stream, err = (flow.Sort{}).Open(ctx, in, d); err != nil {
-		return err
+		return nil, err
 	}
-	if c.last != nil && c.Question().NotBefore.Before(c.last.Horizon) {
+	if c.reopens = c.Question().NotBefore.Before(c.last.Horizon); c.reopens && c.past == nil {
 		c.warn(fmt.Sprintf("state %q has forgotten the folders before %s, and this run looks further back: their objects come again", c.path, c.last.Horizon.Format(time.RFC3339)))
 	}
-	return nil
+	return c, nil
 }

@@ -55,7 +55,7 @@ func TestTheSampleIsReadFromS3(t *testing.T) {
 func TestOfTwoRoundsOneCommits(t *testing.T) {
 	for _, first := range []bool{true, false} {
 		j := newJob(t, fakes3.Options{}).inS3()
-		if !first {
+		if j.state.AllowEmpty = true; !first {
 			j.expect()
 		}
 		j.put(time.Time{}, "a")
@@ -161,6 +161,7 @@ func TestWatch(t *testing.T) {
 
 func TestALaterRoundOnSuchAServerSendsNothing(t *testing.T) {
 	j := newJob(t, fakes3.Options{}).inS3()
+	j.state.AllowEmpty = true
 	j.expect()
 	j.put(time.Time{}, "a")
 	file, err := state.Open(j.path, j.state)

@@ -19,7 +19,7 @@ import (
 //
 //	how many bytes its path shares with the one before, as a varint
 //	the rest of the path, after its length
-//	the version, after its length
+//	the rest of the entry, after its length
 
 const (
 	chunkSize = 128 << 10
@@ -29,9 +29,9 @@ const (
 
 // A tableWriter compresses and writes each chunk while the next is being filled.
 type tableWriter struct {
-	w     io.Writer
-	last  []byte
-	chunk []byte
+	w            io.Writer
+	last         []byte
+	chunk, value []byte
 
 	writing       sync.WaitGroup // guards the rest
 	encoder       *zstd.Encoder
@@ -53,7 +53,8 @@ func (t *tableWriter) add(e *entry) error {
 	t.last = append(t.last[:shared], rest...)
 	c := binary.AppendUvarint(t.chunk, uint64(shared))
 	c = append(binary.AppendUvarint(c, uint64(len(rest))), rest...)
-	t.chunk = append(binary.AppendUvarint(c, uint64(len(e.version))), e.version...)
+	t.value = e.appendValue(t.value[:0])
+	t.chunk = append(binary.AppendUvarint(c, uint64(len(t.value))), t.value...)
 	if len(t.chunk) < chunkSize {
 		return nil
 	}
@@ -72,8 +73,8 @@ func (t *tableWriter) cut() error {
 	return nil
 }
 
-// close writes what is left, and waits for that.
-func (t *tableWriter) close() error {
+// flush writes what is left, and waits for that.
+func (t *tableWriter) flush() error {
 	_ = t.cut() // its error is t.err
 	t.writing.Wait()
 	return t.err
@@ -83,14 +84,15 @@ func (t *tableWriter) close() error {
 type tableReader struct {
 	entry
 	ended bool
+	first bool // the table is of version 1
 
 	in                  io.Reader
 	decoder             *zstd.Decoder
 	packed, chunk, rest []byte
 }
 
-func newTableReader(r io.Reader) *tableReader {
-	return &tableReader{in: bufio.NewReaderSize(r, chunkSize)}
+func newTableReader(r io.Reader, first bool) *tableReader {
+	return &tableReader{first: first, in: bufio.NewReaderSize(r, chunkSize)}
 }
 
 // seek moves to the first entry that is not before path, and reports whether that is path's.
@@ -107,7 +109,9 @@ func (t *tableReader) seek(path []byte) (found bool, err error) {
 }
 
 func (t *tableReader) next() error {
-	if len(t.rest) == 0 {
+	if t.ended {
+		return nil
+	} else if len(t.rest) == 0 {
 		if err := t.nextChunk(); err != nil || t.ended {
 			return err
 		}
@@ -117,12 +121,15 @@ func (t *tableReader) next() error {
 		return block.ErrCorrupt
 	}
 	suffix, rest, ok1 := cutPart(t.rest[n:])
-	version, rest, ok2 := cutPart(rest)
+	value, rest, ok2 := cutPart(rest)
 	if !ok1 || !ok2 {
 		return block.ErrCorrupt
 	}
-	t.path, t.version, t.rest = append(t.path[:shared], suffix...), version, rest
-	return nil
+	if t.path, t.rest = append(t.path[:shared], suffix...), rest; t.first {
+		t.readFirstValue(value)
+		return nil
+	}
+	return t.readValue(value)
 }
 
 func (t *tableReader) nextChunk() (err error) {

@@ -32,5 +32,8 @@ func reportJSON(w io.Writer, cmd *cobra.Command, err error) {
 	if strict, ok := errors.AsType[*pipeline.StrictError](err); ok {
 		attrs = append(attrs, "warnings", strict.Warnings)
 	}
+	if failed, ok := errors.AsType[*pipeline.FailedError](err); ok {
+		attrs = append(attrs, "failed", failed.Count, "first", failed.First)
+	}
 	slog.New(slog.NewJSONHandler(w, nil)).Error(err.Error(), attrs...)
 }

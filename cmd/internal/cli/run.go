@@ -26,12 +26,10 @@ const (
 	ExitNoMatch    = 1
 	ExitUsage      = 2
 	ExitIncomplete = 3
-	ExitStrict     = 4
+	ExitRefused    = 4
+	ExitSomeFailed = 5
 	ExitPipeClosed = 141
 )
-
-// ErrNoMatch is the error of a complete list that is empty.
-var ErrNoMatch = errors.New("matched no files")
 
 // Usagef returns an error for a bad command line, which gives ExitUsage as [pipeline.ErrInvalid]
 // does. It takes %w.
@@ -136,15 +134,17 @@ func status(err error) int {
 	switch {
 	case err == nil:
 		return ExitComplete
+	case errors.As(err, new(*pipeline.FailedError)):
+		return ExitSomeFailed
 	case errors.As(err, new(*lister.IncompleteError)):
 		return ExitIncomplete
 	case pipeClosed(err):
 		return ExitPipeClosed
 	case errors.Is(err, pipeline.ErrInvalid):
 		return ExitUsage
-	case errors.As(err, new(*pipeline.StrictError)):
-		return ExitStrict
-	case errors.Is(err, ErrNoMatch):
+	case errors.As(err, new(*pipeline.StrictError)), errors.As(err, new(*pipeline.DoubtError)):
+		return ExitRefused
+	case errors.Is(err, pipeline.ErrEmpty):
 		return ExitNoMatch
 	}
 	return ExitIncomplete
@@ -169,7 +169,7 @@ func report(w io.Writer, cmd *cobra.Command, err error) {
 		for _, problem := range Problems(err) {
 			Say(w, "%s: %v", name, problem)
 		}
-	case code == ExitStrict:
+	case errors.As(err, new(*pipeline.StrictError)):
 		reportStrict(w, cmd, err)
 	default:
 		Say(w, "%s: %v", name, err)

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -32,9 +33,9 @@ type Place interface {
 	OpenAt(ctx context.Context, name string) (Section, error)
 	// Create starts a file that appears whole or not at all, if the condition then holds. Of two
 	// writers of a local file at once, the second fails. The context covers all writing.
-	Create(ctx context.Context, name string, c Condition) (Writer, error)
-	// Rehearse is Create with no condition. It fails now if the write is sure to be refused.
-	Rehearse(ctx context.Context, name string) (Writer, error)
+	Create(ctx context.Context, name string, c Condition) (File, error)
+	// Rehearse is Create, but fails now if the write is sure to be refused.
+	Rehearse(ctx context.Context, name string, c Condition) (Writer, error)
 	// Put writes a small file whole, with the folders above it. No other writer holds it up.
 	Put(ctx context.Context, name string, data []byte, c Condition) error
 	// Guard makes sure that, of two processes that have read the same file of about this size, one at
@@ -50,10 +51,11 @@ type Place interface {
 
 // Info describes one version of a file.
 type Info struct {
-	Size    int64 // negative if it is not known
-	Folder  bool
-	Special bool // a pipe or a device
-	etag    string
+	Size     int64 // negative if it is not known
+	Modified time.Time
+	Folder   bool
+	Special  bool // a pipe or a device
+	etag     string
 }
 
 // A Reader is an open file.
@@ -75,6 +77,12 @@ type Writer interface {
 	io.Writer
 	Commit() error
 	Abort()
+}
+
+// A File is a Writer that tells, after Commit, the condition that what it wrote is still there.
+type File interface {
+	Writer
+	Unchanged() Condition
 }
 
 // A Condition is what must hold for a write to happen. The zero Condition always holds.

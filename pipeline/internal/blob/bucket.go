@@ -46,7 +46,7 @@ func (b *bucket) Stat(ctx context.Context, name string) (Info, error) {
 		return Info{Folder: true}, nil
 	}
 	info, err := o.Stat(ctx)
-	return Info{Size: info.Size, etag: info.ETag}, err
+	return Info{Size: info.Size, Modified: info.Modified, etag: info.ETag}, err
 }
 
 type countedReader struct {
@@ -61,7 +61,7 @@ func (b *bucket) Open(ctx context.Context, name string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{Info: Info{Size: r.Size, etag: r.ETag}, ReadCloser: countedReader{r, &b.moved}}, nil
+	return &Reader{Info: Info{Size: r.Size, Modified: r.Modified, etag: r.ETag}, ReadCloser: countedReader{r, &b.moved}}, nil
 }
 
 func (b *bucket) OpenAt(ctx context.Context, name string) (Section, error) {
@@ -73,18 +73,19 @@ func (b *bucket) OpenAt(ctx context.Context, name string) (Section, error) {
 }
 
 type countedWriter struct {
-	Writer
+	*remote.Upload
 	moved *counter
 }
 
-func (w countedWriter) Write(p []byte) (int, error) { return w.moved.count(w.Writer.Write(p)) }
+func (w countedWriter) Write(p []byte) (int, error) { return w.moved.count(w.Upload.Write(p)) }
+func (w countedWriter) Unchanged() Condition        { return Condition{IfMatch: w.ETag()} }
 
-func (b *bucket) Create(ctx context.Context, name string, c Condition) (Writer, error) {
+func (b *bucket) Create(ctx context.Context, name string, c Condition) (File, error) {
 	return countedWriter{b.object(name).Start(ctx, c), &b.moved}, nil
 }
 
-func (b *bucket) Rehearse(ctx context.Context, name string) (Writer, error) {
-	return b.object(name).Create(ctx, Condition{})
+func (b *bucket) Rehearse(ctx context.Context, name string, c Condition) (Writer, error) {
+	return b.object(name).Create(ctx, c)
 }
 
 func (b *bucket) Put(ctx context.Context, name string, data []byte, c Condition) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -19,7 +20,10 @@ func infoOf(info fs.FileInfo, err error) (Info, error) {
 	if err != nil {
 		return Info{}, atomicfile.Cause(err)
 	}
-	return Info{Size: info.Size(), Folder: info.IsDir(), Special: !info.IsDir() && !info.Mode().IsRegular()}, nil
+	return Info{
+		Size: info.Size(), Modified: info.ModTime(), Folder: info.IsDir(), Special: !info.IsDir() && !info.Mode().IsRegular(),
+		etag: fmt.Sprint(info.Size(), info.ModTime().UnixNano()),
+	}, nil
 }
 
 func (disk) Stat(_ context.Context, name string) (Info, error) { return infoOf(os.Stat(name)) }
@@ -48,11 +52,22 @@ func (d disk) OpenAt(ctx context.Context, name string) (Section, error) {
 }
 
 // Create leaves the condition to the file's Lock.
-func (disk) Create(_ context.Context, name string, _ Condition) (Writer, error) {
-	return atomicfile.Create(name)
+func (disk) Create(_ context.Context, name string, _ Condition) (File, error) {
+	f, err := atomicfile.Create(name)
+	return diskFile{f, name}, err
 }
 
-func (d disk) Rehearse(ctx context.Context, name string) (Writer, error) {
+type diskFile struct {
+	*atomicfile.File
+	name string
+}
+
+func (f diskFile) Unchanged() Condition {
+	info, _ := infoOf(os.Stat(f.name)) // then it is no file's
+	return info.Unchanged()
+}
+
+func (d disk) Rehearse(ctx context.Context, name string, _ Condition) (Writer, error) {
 	if info, _ := d.Stat(ctx, name); info.Folder {
 		return nil, ErrNoFile
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
-// A Stream is one pass. Report and Again are safe for concurrent use. A step's embeds the one before
+// A Stream is one pass. Report, Again and Fail are safe for concurrent use. A step's embeds the one before
 // it, and so hands on whatever it has nothing to add to.
 type Stream interface {
 	// Each calls take with every batch, on the caller's goroutine. It is called once, and returns when
@@ -27,9 +27,15 @@ type Stream interface {
 	WhyEmpty() string
 	// Question returns that of this pass.
 	Question() *question.Question
+	// Unmarked is that of the origin.
+	Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error)
 
-	// Again leaves objects that were given out of the commit, if the stream is Compared.
+	// Again leaves objects out of the commit that the consumer has not had, if the stream is Compared.
 	Again(objects []record.Object)
+	// Fail says that the consumer could not load an object. The cause may be nil.
+	Fail(o record.Object, cause error)
+	// Advance is Commit for the objects so far, up to and with a key, if the stream is Compared.
+	Advance(ctx context.Context, last record.Object) error
 	// Commit records that the consumer has the list: first in this step, and then in those before it.
 	Commit(ctx context.Context) error
 	// Close is called once, whatever has come of the pass.

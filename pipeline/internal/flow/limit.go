@@ -47,7 +47,7 @@ func (l *limited) Each(ctx context.Context, take func(record.Batch) error) error
 	}
 	err := l.Stream.Each(ctx, func(b record.Batch) error {
 		if left := l.most - given.Objects; int64(len(b.Objects)) > left {
-			l.Again(b.Objects[left:])
+			defer l.Again(b.Objects[left:]) // not before the consumer has committed those before them
 			b.Objects = b.Objects[:left]
 		}
 		given = record.Plus(given, record.SumOf(b.Objects))

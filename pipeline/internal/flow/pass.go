@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
@@ -24,6 +25,9 @@ type Pass struct {
 	release          func()
 	ran              atomic.Bool
 	complete, closed bool
+
+	mu     sync.Mutex
+	causes []error // of the first failures
 }
 
 var (
@@ -61,11 +65,25 @@ func (p *Pass) Close() error {
 	return p.Stream.Close()
 }
 
-// Into runs the pass into a sink, commits it, and closes it.
+// Fail implements [Stream].
+func (p *Pass) Fail(o record.Object, cause error) {
+	p.Stream.Fail(o, cause)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if cause != nil && len(p.causes) < record.MostFailures {
+		p.causes = append(p.causes, cause)
+	}
+}
+
+// Into runs the pass into a sink, commits it, and closes it. If that is done and some objects have
+// failed, the error is a [*record.FailedError].
 func (p *Pass) Into(ctx context.Context, sink Sink) error {
 	err := sink.Take(ctx, p)
 	if err == nil {
 		err = p.Commit(ctx)
+	}
+	if report := p.Report(); err == nil && report.Changes.Retried > 0 {
+		err = &record.FailedError{Count: report.Changes.Retried, First: report.Failed, Causes: p.causes}
 	}
 	if closeErr := p.Close(); closeErr != nil && !errors.Is(err, closeErr) {
 		return errors.Join(err, closeErr)

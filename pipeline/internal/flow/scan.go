@@ -96,9 +96,3 @@ func (s *Scan) hold() (release func()) {
 		listing()
 	}
 }
-
-// seesOwnFiles reports whether a job's files in S3 may be among the objects that are listed.
-func (s *Scan) seesOwnFiles() bool {
-	with := s.settings
-	return with.Files == nil || with.From != nil || blob.Server(with.Files) == blob.Server(with.Client)
-}

@@ -29,6 +29,7 @@ func (s Sort) Terms() record.Terms {
 		return record.Terms{Faults: []error{s.Fault}, Adds: record.Sorted, Ends: record.Repeats}
 	}
 	terms := record.Terms{Who: "the order", Faults: []error{s.Fault}, Needs: s.Needs, Ends: record.Sorted}
+	terms = terms.Refusing(record.Batched, "--batch commits the objects in byte order: leave out --sort-by and --reverse, or take so many a run with --limit")
 	if s.By != nil {
 		terms.Not = map[record.Trait]string{record.Folders: "folders have no size or time to sort by: for the largest, add them up with du"}
 	}
@@ -89,6 +90,13 @@ func (s *sorting) Report() record.Report {
 	report := s.Stream.Report()
 	report.Sum, report.Duplicates = record.Minus(report.Sum, s.repeats), report.Duplicates+s.repeats.Objects
 	return report
+}
+
+func (s *sorting) WhyEmpty() string {
+	if why := s.Stream.WhyEmpty(); why != "" || s.Report().Objects > 0 {
+		return why
+	}
+	return "the filter passes only records that a newer one of the same key replaces"
 }
 
 // Sorting passes all that each gives through a sorter, which it closes. With a fold, it is by

@@ -27,8 +27,9 @@ type source struct {
 	clues  question.Clues
 	review *review.Review
 
-	mu    sync.Mutex
-	stats record.Stats
+	mu     sync.Mutex
+	stats  record.Stats
+	failed record.FailedError
 }
 
 func (s *Scan) open(_ context.Context, d record.Demand) (Stream, error) { return s.newSource(d) }
@@ -113,12 +114,28 @@ func (s *source) Report() record.Report {
 	report := s.origin.Report()
 	s.mu.Lock()
 	stats := s.stats
-	stats.Hidden = slices.Clone(stats.Hidden)
+	stats.Hidden, report.Changes.Retried, report.Failed = slices.Clone(stats.Hidden), s.failed.Count, slices.Clone(s.failed.First)
 	s.mu.Unlock()
 	stats.Stats = report.Stats.Stats
 	report.Stats, report.Notes, report.Warnings = stats, s.review.Notes(), record.AppendNew(s.review.Warnings(), report.Warnings...)
 	return report
 }
+
+func (s *source) Fail(o record.Object, _ error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := (record.Failure{URI: o.URI()}); !slices.Contains(s.failed.First, f) {
+		if s.failed.Count++; len(s.failed.First) < record.MostFailures {
+			s.failed.First = append(s.failed.First, f)
+		}
+	}
+}
+
+func (s *source) Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error) {
+	return s.origin.Unmarked(ctx, bucket, folders)
+}
+
+func (*source) Advance(context.Context, record.Object) error { return nil }
 
 func (s *source) WhyEmpty() string             { return s.review.WhyEmpty(s.Report().Stats) }
 func (s *source) Question() *question.Question { return s.q }

@@ -31,6 +31,8 @@ type Reader interface {
 	// Report has the origin's figures and warnings, its time, and what it did not list.
 	Report() record.Report
 
+	// Unmarked returns those of the folders that do not hold Demand.Marker, once Read has ended.
+	Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error)
 	// Absent reports whether the shares are sure to hold no file of their layout, if Read has given none.
 	Absent(ctx context.Context, shares []record.Share) bool
 	// First returns the first key under a prefix, which is "" if there is none, and whether it can tell.

@@ -16,12 +16,7 @@ import (
 // Saved is the origin that is a saved listing.
 type Saved struct{ record.Listing }
 
-func (s Saved) about() record.About {
-	if l, ok := s.Listing.(interface{ About() record.About }); ok {
-		return l.About()
-	}
-	return record.About{}
-}
+func (s Saved) about() record.About { return record.AboutOf(s.Listing) }
 
 // Describe implements [Origin].
 func (s Saved) Describe(q *question.Question) (record.Fields, record.Terms) {
@@ -50,7 +45,7 @@ func (s Saved) Renew(ctx context.Context) error { return s.about().Renew(ctx) }
 // Open implements [Origin].
 func (s Saved) Open(q *question.Question, clues *question.Clues, d record.Demand) (Reader, error) {
 	r := &reading{listing: s.Listing, q: q, clues: clues, fields: record.FieldBucket | record.FieldKey}
-	r.report.Time = s.about().Made
+	r.report.Time, r.markers.name = s.about().Made, d.Marker
 	if q.Folders {
 		return r, nil
 	}
@@ -64,6 +59,7 @@ func (s Saved) Open(q *question.Question, clues *question.Clues, d record.Demand
 // A reading is the Reader of a saved listing. It has no cursor, so its shares are the question's Start.
 type reading struct {
 	findings
+	markers markers
 	listing record.Listing
 	q       *question.Question
 	clues   *question.Clues
@@ -91,6 +87,7 @@ func (r *reading) Read(ctx context.Context, _ []record.Share, deliver func(liste
 			if t := objects[i].Modified; t.After(newest) && !t.After(r.q.Now) {
 				newest = t
 			}
+			r.markers.see(cmp.Or(objects[i].Bucket, r.q.Sources[0].Bucket), objects[i].Key)
 		}
 		return d.deal(objects, deliver)
 	})

@@ -36,6 +36,7 @@ func (s Store) Open(q *question.Question, clues *question.Clues, d record.Demand
 	if r.report.Time = q.Now; q.AsOf != "" && q.Then.Before(q.Now) {
 		r.report.Time = q.Then.UTC()
 	}
+	r.markers.name = d.Marker
 	var err error
 	r.lister, err = s.Lister.With(r.effort)
 	return r, refusal.All(err)
@@ -44,12 +45,13 @@ func (s Store) Open(q *question.Question, clues *question.Clues, d record.Demand
 // A listing is the Reader of a Store.
 type listing struct {
 	findings
-	q      *question.Question
-	demand record.Demand
-	effort lister.Options
-	lister *lister.Lister
-	guides *question.Guides
-	hints  *record.Hints // nil if none are kept
+	markers markers
+	q       *question.Question
+	demand  record.Demand
+	effort  lister.Options
+	lister  *lister.Lister
+	guides  *question.Guides
+	hints   *record.Hints // nil if none are kept
 }
 
 func (r *listing) Report() record.Report {
@@ -65,6 +67,14 @@ func (r *listing) Read(ctx context.Context, shares []record.Share, deliver func(
 	}
 	if err := r.giveHints(ctx, shares, jobs); err != nil {
 		return err
+	}
+	if next := deliver; r.demand.Marker != "" {
+		deliver = func(page lister.Page) error {
+			for i := range page.Objects {
+				r.markers.see(jobs[page.Job].Bucket, page.Objects[i].Key)
+			}
+			return next(page)
+		}
 	}
 	if r.hints == nil || r.demand.Shares != nil {
 		return r.lister.Run(ctx, jobs, deliver)

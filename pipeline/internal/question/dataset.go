@@ -33,7 +33,8 @@ type Options struct {
 	Since  string    `json:"since,omitempty"`
 	Until  string    `json:"until,omitempty"`
 	Now    time.Time `json:"now,omitzero"`
-	// NotBefore, if not zero, is one more lower bound on the time column.
+	// Anchor and NotBefore are those of [prune.Config].
+	Anchor      time.Time `json:"anchor,omitzero"`
 	NotBefore   time.Time `json:"not_before,omitzero"`
 	KeepMarkers bool      `json:"keep_markers,omitempty"`
 	Folders     bool      `json:"folders,omitempty"`

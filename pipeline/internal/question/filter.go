@@ -16,15 +16,9 @@ func (q *Question) readPlan() (err error) {
 	q.Plan, err = q.compile(prune.Config{
 		Detection: d.PartitionDetection, Path: d.PartitionPath, Spec: d.PartitionSpec, Timezone: d.PartitionTimezone,
 		Mappings: d.Mappings, Layout: d.Layout, LenientSpec: d.LenientSpec,
-		Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now,
+		Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now, Anchor: o.Anchor, NotBefore: o.NotBefore,
 	})
-	if err != nil || o.NotBefore.IsZero() {
-		return err
-	}
-	if q.Plan, err = q.Plan.NotBefore(o.NotBefore); err != nil {
-		return fmt.Errorf("looking back from a time %w", err)
-	}
-	return nil
+	return err
 }
 
 // where returns the one condition that the dataset's and the options' make.

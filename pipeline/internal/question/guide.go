@@ -26,11 +26,16 @@ type Guides struct {
 	globs      globs
 	judges     cache[int, *prune.Judge]
 	exclusions *match.Matcher
+	wide       *Guides // nil if nothing is asked for beyond the bounds
 }
 
 // NewGuides returns guides that note in clues what they rule out.
 func (q *Question) NewGuides(clues *Clues) *Guides {
-	return &Guides{q: q, clues: clues, exclusions: match.NewMatcher(q.Exclusions...)}
+	gs := &Guides{q: q, clues: clues, exclusions: match.NewMatcher(q.Exclusions...)}
+	if q.wide != nil {
+		gs.wide = q.wide.NewGuides(&Clues{})
+	}
+	return gs
 }
 
 // An adviser is a guide with what it needs for one question.
@@ -47,7 +52,9 @@ func (gs *Guides) Job(share record.Share) lister.Job {
 	src := &gs.q.Sources[share.Job]
 	job := lister.Job{Bucket: src.Bucket, Work: share.Work, Folders: gs.q.Folders, Versions: gs.q.ListsVersions()}
 	if !src.Named() {
-		job.Guide = &guide{gs, share.Job}
+		if job.Guide = (&guide{gs, share.Job}); gs.wide != nil {
+			job.Guide = alsoGuide{gs.q, src.Bucket, job.Guide, &guide{gs.wide, share.Job}}
+		}
 	}
 	return job
 }

@@ -33,6 +33,8 @@ type Question struct {
 
 	own           map[place]bool
 	listsExcluded bool
+	also          map[string][]string // by bucket: the prefixes under which wide's filter counts
+	wide          *Question
 }
 
 // New compiles a dataset and options, and reports every problem at once, each as a refusal.
@@ -54,7 +56,7 @@ func Now() time.Time { return time.Now().Truncate(time.Second) }
 // and excluded folders, and with nothing found out yet.
 func (q *Question) For(d record.Demand) (*Question, error) {
 	pass := *q
-	pass.Now, pass.NotBefore = cmp.Or(d.Now, q.Now).UTC(), cmp.Or(d.NotBefore, q.NotBefore)
+	pass.Now, pass.Anchor, pass.NotBefore = cmp.Or(d.Now, q.Now).UTC(), cmp.Or(d.Anchor, q.Anchor), cmp.Or(d.NotBefore, q.NotBefore)
 	pass.listsExcluded, pass.own = d.Excluded, map[place]bool{}
 	for _, name := range d.Omit {
 		if bucket, key, err := match.SplitURI(name); err == nil {
@@ -64,6 +66,7 @@ func (q *Question) For(d record.Demand) (*Question, error) {
 	if err := refusal.All(pass.readPlan(), pass.readVersions()); err != nil {
 		return nil, err
 	}
+	pass.readAlso(d)
 	return &pass, refusal.All(pass.Plan.Foresee(q.scopes()))
 }
 
@@ -85,7 +88,7 @@ func (q *Question) Refuse(doubts ...string) error {
 
 // Traits returns what the question makes true of its streams.
 func (q *Question) Traits() (t record.Trait) {
-	_, undated := q.Plan.NotBefore(q.Now)
+	undated := q.Plan.CheckTime()
 	for trait, has := range map[record.Trait]bool{record.Versions: q.ListsVersions(), record.Past: q.AsOf != "", record.Folders: q.Folders, record.Undated: undated != nil} {
 		if has {
 			t |= trait

@@ -42,6 +42,7 @@ type Selector struct {
 	judges              cache[prune.Scope, *prune.Judge]
 	joint               cache[*rivals, *match.Matcher]
 	exclusions, guesses *match.Matcher // guesses is nil if there are none
+	wide                *Selector      // nil if nothing is asked for beyond the bounds
 
 	folder      place     // of the last key that was looked up
 	above       []*rivals // those whose listing prefix starts it
@@ -53,6 +54,9 @@ type Selector struct {
 // NewSelector returns a Selector.
 func (q *Question) NewSelector() *Selector {
 	s := &Selector{q: q, exclusions: match.NewMatcher(q.Exclusions...)}
+	if q.wide != nil {
+		s.wide = q.wide.NewSelector()
+	}
 	var guesses []*match.Pattern
 	for _, g := range q.guesses {
 		guesses = append(guesses, g.Pattern)

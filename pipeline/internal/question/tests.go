@@ -54,7 +54,10 @@ func (t *Tests) Filter(o *lister.Object) (partitions []prune.Partition, _ Reason
 	default:
 		partitions, keep = t.Judge().Keep(fileOf(o))
 	}
-	if !keep {
+	if !keep && t.wide != nil && t.q.Also(t.src.Bucket, o.Key) {
+		unbounded := t.wide.For(t.job)
+		return unbounded.Filter(o)
+	} else if !keep {
 		return nil, Pruned
 	}
 	return partitions, Keep

@@ -57,7 +57,7 @@ type Demand struct {
 	Fields, Shows Fields
 	// Limit, if not zero, says that only so many of the first objects will be taken.
 	Limit int64
-	// Outside asks for the objects that are [Outside], and Uploads for unfinished uploads too.
+	// Outside asks for the objects that are [Outside] or [Waiting], and Uploads for unfinished uploads too.
 	Outside, Uploads bool
 	// Excluded has the excluded folders listed, so that Stats.Hidden is complete.
 	Excluded bool
@@ -66,8 +66,12 @@ type Demand struct {
 	// TempDir takes what does not fit in memory. Empty means the system's temporary folder.
 	TempDir string
 
-	// Now, if not zero, replaces the question's, and NotBefore is one more bound on its time column.
-	Now, NotBefore time.Time
+	// Each of these that is not zero replaces the question's. See prune.Config.
+	Now, Anchor, NotBefore time.Time
+	// Also holds prefixes of keys, by bucket, under which the lower bounds that move do not count.
+	Also map[string][]string
+	// Marker is the name of the file that a stream's Unmarked will be asked about.
+	Marker string
 	// Hints, if not nil, replace the scan's. If there are none, Cuts gives keys to start from, by bucket.
 	Hints *Hints
 	Cuts  func(context.Context) (map[string][]string, error)

@@ -20,10 +20,19 @@ type Listing interface {
 type About struct {
 	Name     string    // as it was given
 	Made     time.Time // zero if it does not say
+	Written  time.Time // when its file was, or zero
 	Distinct bool      // no key comes twice
 	Files    []string  // the names of those that it reads
 	// Renew takes the listing that is now in its place. It is nil for one that cannot change.
 	Renew func(context.Context) error
+}
+
+// AboutOf returns what a listing, which may be nil, knows of itself.
+func AboutOf(l Listing) About {
+	if l, ok := l.(interface{ About() About }); ok {
+		return l.About()
+	}
+	return About{}
 }
 
 // Fields is a set of the fields of an [Object].

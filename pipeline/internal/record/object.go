@@ -53,11 +53,13 @@ type Change uint8
 // was no comparison.
 const (
 	Added       Change = iota + 1 // the key is new
-	Overwritten                   // the key is known, with another ETag
+	Overwritten                   // the key is known, with another ETag or size
 	Deleted                       // the key has gone; the Object has its last ETag, and no size or time
 	// Outside marks an object that exists, and is not selected for its size, time or the like. It
 	// comes only to a step that has asked for it, and goes no further.
 	Outside
+	// Waiting is like Outside, for an object that is selected and is not to be given yet.
+	Waiting
 )
 
 // String returns "new", "overwritten", "deleted" or "".

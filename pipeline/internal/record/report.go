@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"math/bits"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,6 +24,8 @@ type Report struct {
 	Resumed bool
 	Given   Sum
 	Changes Changes
+	// Failed holds the first few of the Changes.Retried.
+	Failed []Failure
 }
 
 // Warned returns r with more warnings, of which it has each once.
@@ -125,19 +126,13 @@ func Minus(a, b Sum) Sum { return Sum{a.Objects - b.Objects, a.Bytes - b.Bytes, 
 
 // Changes says how a listing differed from a state. See pipeline.Changes.
 type Changes struct {
-	Compared                                                    bool
-	Added, Overwritten, Unchanged, Deleted, Retried, Remembered int64
+	Compared                                                                       bool
+	Added, Overwritten, Unchanged, Deleted, Retried, Remembered, Waiting, SetAside int64
 }
 
 // LogValue implements [slog.LogValuer], with a member for each figure.
 func (c Changes) LogValue() slog.Value {
 	return slog.GroupValue(slog.Int64("new", c.Added), slog.Int64("overwritten", c.Overwritten), slog.Int64("deleted", c.Deleted),
-		slog.Int64("unchanged", c.Unchanged), slog.Int64("retried", c.Retried), slog.Int64("remembered", c.Remembered))
-}
-
-// A StrictError is how a strict scan fails when a part of its question did not do its job.
-type StrictError struct{ Warnings []string }
-
-func (e *StrictError) Error() string {
-	return "a part of the question did not do its job: " + strings.Join(e.Warnings, "; ")
+		slog.Int64("unchanged", c.Unchanged), slog.Int64("retried", c.Retried), slog.Int64("remembered", c.Remembered),
+		slog.Int64("waiting", c.Waiting), slog.Int64("set_aside", c.SetAside))
 }

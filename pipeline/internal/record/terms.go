@@ -9,7 +9,7 @@ import (
 )
 
 // A Trait is something that is true of a stream, and is known before it starts.
-type Trait uint16
+type Trait uint32
 
 // The traits. They combine as a set.
 const (
@@ -24,6 +24,8 @@ const (
 	Limited                     // it may end before all has come
 	Resumes                     // it may go on where an earlier pass stopped
 	Compared                    // each object has a Change, and a commit records that it has come
+	Final                       // and nothing but the sink says that it has arrived
+	Batched                     // it is committed a part at a time
 	Deletions                   // some objects have gone
 	Endless                     // pass follows pass
 )

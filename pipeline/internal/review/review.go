@@ -63,7 +63,7 @@ func (r *Review) Waits() bool { return r.whole && r.q.Plan.AwaitsTime() }
 
 // Undated is the refusal of a window that has found no time in keys such as this one.
 func Undated(key string) error {
-	return refusal.Errorf("since and until have no time to go by: keys such as %q have no folder such as year=2024/ or dt=2024-03-15/; "+
+	return refusal.Errorf("--since, --until and --lookback have no time to go by: keys such as %q have no folder such as year=2024/ or dt=2024-03-15/; "+
 		"say where their time is with a layout such as {yyyy}/{MM}/{dd}/, or for the time of upload filter on _file.modified, as in _file.modified >= NOW() - 6 hours", key)
 }
 

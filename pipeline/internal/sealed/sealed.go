@@ -35,7 +35,7 @@ func seal(d *xxhash.Digest) string { return fmt.Sprintf("%016x\n", d.Sum64()) }
 // A Kind is a sort of file, whose header is an H.
 type Kind[H any] struct {
 	Name    string
-	Version int
+	Version int // that is written; every earlier one is read
 	// Afresh says what follows if the user deletes such a file.
 	Afresh string
 	// Adopt, if not empty, says how a file of another scan can be taken over.
@@ -46,20 +46,20 @@ type Kind[H any] struct {
 func (k Kind[H]) mark() string { return maker + k.Name + " " }
 
 // Replace writes a file whose body is what the function writes, unless that is nil. It appears
-// whole and durable, if the condition holds.
-func (k Kind[H]) Replace(ctx context.Context, files blob.Store, name string, c blob.Condition, header H, body func(io.Writer) error) error {
+// whole and durable, if the condition holds. The result is the condition that it is still there.
+func (k Kind[H]) Replace(ctx context.Context, files blob.Store, name string, c blob.Condition, header H, body func(io.Writer) error) (unchanged blob.Condition, _ error) {
 	defer files.Monitor(ctx)()
 	text, err := json.Marshal(header)
 	if err != nil {
-		return err
+		return unchanged, err
 	}
 	place, err := files.At(name)
 	if err != nil {
-		return err
+		return unchanged, err
 	}
 	file, err := place.Create(ctx, name, c)
 	if err != nil {
-		return err
+		return unchanged, err
 	}
 	defer file.Abort()
 	digest := xxhash.New()
@@ -71,15 +71,17 @@ func (k Kind[H]) Replace(ctx context.Context, files blob.Store, name string, c b
 		_, err = io.WriteString(file, seal(digest))
 	}
 	if err != nil {
-		return err
+		return unchanged, err
 	}
-	return file.Commit()
+	err = file.Commit()
+	return file.Unchanged(), err
 }
 
 // A Reader is a file that has been checked. It must be closed.
 type Reader[H any] struct {
-	Header H
-	Body   *io.SectionReader
+	Version int
+	Header  H
+	Body    *io.SectionReader
 	// Seal tells this file from any other, and Unchanged is the condition that it is still in its place.
 	Seal      string
 	Unchanged blob.Condition
@@ -153,7 +155,8 @@ func (k Kind[H]) read(f io.ReaderAt, size int64) (*Reader[H], error) {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 		return nil, err
 	}
-	if err := k.checkFirstLine(string(first)); err != nil {
+	version, err := k.version(string(first))
+	if err != nil {
 		return nil, err
 	}
 	start, end := int64(len(first)), size-sealSize
@@ -170,7 +173,7 @@ func (k Kind[H]) read(f io.ReaderAt, size int64) (*Reader[H], error) {
 	if string(stored) != seal(digest) {
 		return nil, k.damaged()
 	}
-	r := &Reader[H]{Seal: strings.TrimSpace(string(stored))}
+	r := &Reader[H]{Version: version, Seal: strings.TrimSpace(string(stored))}
 	header, err := in.ReadBytes('\n')
 	if start += int64(len(header)); err != nil || start > end || json.Unmarshal(header, &r.Header) != nil {
 		return nil, k.damaged()
@@ -179,22 +182,23 @@ func (k Kind[H]) read(f io.ReaderAt, size int64) (*Reader[H], error) {
 	return r, nil
 }
 
-func (k Kind[H]) checkFirstLine(line string) error {
+func (k Kind[H]) version(line string) (int, error) {
 	words := strings.Fields(line)
 	if len(words) != 3 && (strings.HasPrefix(line, k.mark()) || strings.HasPrefix(k.mark(), line)) {
-		return k.damaged()
+		return 0, k.damaged()
 	}
 	if len(words) != 3 || words[0] != "s3scan" {
-		return fmt.Errorf("it is damaged, or no %s file: give another name", k.Name)
+		return 0, fmt.Errorf("it is damaged, or no %s file: give another name", k.Name)
 	}
 	if words[1] != k.Name {
-		return fmt.Errorf("it is a %.20q file: give another name", words[1])
+		return 0, fmt.Errorf("it is a %.20q file: give another name", words[1])
 	}
-	switch version, err := strconv.Atoi(words[2]); {
+	version, err := strconv.Atoi(words[2])
+	switch {
 	case err == nil && version > k.Version:
-		return fmt.Errorf("it has version %d, and this program reads version %d: use a newer one", version, k.Version)
-	case version != k.Version:
-		return k.damaged()
+		return 0, fmt.Errorf("it has version %d, and this program reads version %d: use a newer one", version, k.Version)
+	case err != nil || version < 1:
+		return 0, k.damaged()
 	}
-	return nil
+	return version, nil
 }

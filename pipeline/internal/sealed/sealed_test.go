@@ -17,7 +17,7 @@ var note = Kind[map[string]int]{Name: "note", Version: 2, Afresh: "begin again"}
 
 func write(t *testing.T, k Kind[map[string]int], path, body string) []byte {
 	t.Helper()
-	err := k.Replace(t.Context(), blob.Store{}, path, blob.Condition{}, map[string]int{"n": 7}, func(w io.Writer) error {
+	_, err := k.Replace(t.Context(), blob.Store{}, path, blob.Condition{}, map[string]int{"n": 7}, func(w io.Writer) error {
 		_, err := io.WriteString(w, body)
 		return err
 	})

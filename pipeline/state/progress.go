@@ -1,0 +1,57 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/pipeline/internal/sealed"
+)
+
+// A round in batches stores its state once, with all that it has yet to give as offered. From then on it
+// replaces only a small file beside that, which says how far it has come.
+var progressKind = sealed.Kind[progress]{Name: "progress", Version: 1, Afresh: "get the last batches again"}
+
+const progressSuffix = ".progress"
+
+// A progress says that the consumer has loaded the offered entries up to a path, but for some. Those are
+// the body of its file, as a table in which an entry that has failed has one attempt.
+type progress struct {
+	Run string `json:"run"`
+	// Through is nil for all of them.
+	Through     []byte `json:"through"`
+	MaxAttempts int    `json:"max_attempts,omitempty"`
+}
+
+func (p progress) covers(path []byte) bool {
+	return p.Through == nil || bytes.Compare(path, p.Through) <= 0
+}
+
+// fail counts an attempt.
+func (p progress) fail(s *status) {
+	s.attempts++
+	s.aside = p.MaxAttempts > 0 && s.attempts >= p.MaxAttempts
+}
+
+// settle gives the entries of a table as they are after the progress.
+func (p progress) settle(entries, except table, add func(*entry) error) error {
+	in, marks := entries.reader(), except.reader()
+	err := in.next()
+	for ; err == nil && !in.ended; err = cmp.Or(err, in.next()) {
+		if in.offered && p.covers(in.path) {
+			marked, err := marks.seek(in.path)
+			switch in.offered = false; {
+			case err != nil:
+				return err
+			case !marked && in.due == record.Deleted:
+				continue
+			case !marked:
+				in.status = status{}
+			case marks.attempts > 0:
+				p.fail(&in.status)
+			}
+		}
+		err = add(&in.entry)
+	}
+	return err
+}
