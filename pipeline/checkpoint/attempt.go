@@ -19,11 +19,11 @@ import (
 type attempt struct {
 	flow.Stream
 	path, target string
-	server       string
 	unlock       func()
 
 	start    header
 	resumed  bool
+	warning  string   // why it was not, if the user would expect it
 	journal  *journal // nil if there is a receiver
 	receiver record.Receiver
 	saver    *saver
@@ -82,7 +82,10 @@ func (a *attempt) save(h header) (err error) {
 	if a.journal != nil {
 		err = a.journal.file.Sync()
 	} else {
-		err = a.receiver.Sync()
+		if file := a.receiver.File(); file != nil && h.Done != a.start.Done {
+			h.Outputs, err = withOutput(h.Outputs, file) // first, so that a crash cannot leave less than it says
+		}
+		err = cmp.Or(err, a.receiver.Sync())
 	}
 	if err == nil {
 		err = kind.Replace(context.Background(), blob.Store{}, a.path, blob.Condition{}, h, nil)
@@ -99,8 +102,8 @@ func (a *attempt) Report() record.Report {
 	if a.receiver != nil {
 		r.Given = a.start.Done
 	}
-	if was := a.start.Endpoint; was != "" && was != a.server { // no refusal, since a server can have two names, or move
-		r = record.Warned(r, fmt.Sprintf("the checkpoint %q was begun against %s, and goes on against %s: unless they are one server, the list is a mixture", a.path, was, a.server))
+	if a.warning != "" {
+		r = record.Warned(r, a.warning)
 	}
 	return r
 }

@@ -12,6 +12,7 @@ package checkpoint
 import (
 	"context"
 	"iter"
+	"os"
 	"sync"
 
 	"github.com/s3scan/s3scan/pipeline"
@@ -39,7 +40,7 @@ type Checkpoint struct {
 
 // Open locks the checkpoint at path, and reads it if there is one. The journal is the file beside
 // it with ".journal" added to its name. A checkpoint that is locked, damaged, of a newer version,
-// or of another scan is left untouched, and the error is [pipeline.ErrInvalid].
+// or of another scan or endpoint is left untouched, and the error is [pipeline.ErrInvalid].
 //
 // The checkpoint moves twice a second, or as the scan's Effort.PositionEvery says. Every attempt has
 // the Now of the first.
@@ -112,6 +113,8 @@ func (a *acks) Arrived() int64 {
 }
 
 func (*acks) Await(context.Context) error { return nil }
+
+func (*acks) File() *os.File { return nil }
 
 func (a *acks) Sync() error {
 	if a.sync == nil {

@@ -1,6 +1,9 @@
 package checkpoint_test
 
 import (
+	"bytes"
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,7 +16,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/checkpoint"
 )
 
-func TestResumingAgainstAnotherEndpointWarns(t *testing.T) {
+func TestResumingAgainstAnotherEndpointIsRefused(t *testing.T) {
 	server := fakes3.New(fakes3.Options{PageSize: 10})
 	server.AddBucket("b", fakes3.Flat("", 1000))
 	path := filepath.Join(t.TempDir(), "c")
@@ -23,7 +26,15 @@ func TestResumingAgainstAnotherEndpointWarns(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		before, _ := os.ReadFile(path) // at first there is none
 		c, err := checkpoint.Open(path, scan, checkpoint.Options{})
+		if endpoint == "http://other" {
+			after, _ := os.ReadFile(path)
+			if !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), "begun against http://one,") || !bytes.Equal(before, after) {
+				t.Fatalf("got %v, and the file went from %q to %q", err, before, after)
+			}
+			continue
+		}
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -32,9 +43,8 @@ func TestResumingAgainstAnotherEndpointWarns(t *testing.T) {
 				break
 			}
 		}
-		warnings := strings.Join(c.Report().Warnings, "\n")
-		if err := c.Close(); err != nil || strings.Contains(warnings, "begun against http://one,") != (endpoint == "http://other") {
-			t.Errorf("%s: warnings %q: %v", endpoint, warnings, err)
+		if err := c.Close(); err != nil || c.Report().Resumed != (before != nil) {
+			t.Errorf("%s: resumed: %v: %v", endpoint, c.Report().Resumed, err)
 		}
 	}
 }

@@ -36,6 +36,8 @@ type header struct {
 	Done record.Sum `json:"done"`
 	// Journal is nil if the consumer keeps what it is given.
 	Journal *extent `json:"journal,omitempty"`
+	// Outputs are the regular files in which the consumer keeps that.
+	Outputs []output `json:"outputs,omitempty"`
 	// Dropped holds the units whose pages in the journal are void, as they are listed again.
 	Dropped []uint64      `json:"dropped,omitempty"`
 	Work    []lister.Work `json:"work"`
@@ -58,11 +60,11 @@ func (path step) Terms() record.Terms {
 }
 
 func (path step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow.Stream, err error) {
-	a := &attempt{path: string(path), receiver: d.Receiver, server: blob.Server(in.Scan.Settings().Client)}
+	a := &attempt{path: string(path), receiver: d.Receiver}
 	if a.unlock, err = kind.Lock(a.path); err != nil {
 		return nil, err
 	}
-	if err = a.load(ctx, in.Scan.Question(), d); err == nil {
+	if err = a.load(ctx, in.Scan.Question(), blob.Server(in.Scan.Settings().Client), d); err == nil {
 		d.Now, d.NotBefore, d.Receiver = a.start.Now, a.start.NotBefore, nil
 		d.PositionEvery = cmp.Or(in.Scan.Settings().Effort.PositionEvery, saveEvery)
 		for job, work := range a.start.Work {
@@ -79,8 +81,8 @@ func (path step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ fl
 }
 
 // load settles where the attempt starts, and changes nothing.
-func (a *attempt) load(ctx context.Context, q *question.Question, d record.Demand) error {
-	a.start = header{Owner: sealed.OwnerOf(q), Now: cmp.Or(d.Now, q.Now).UTC(), NotBefore: d.NotBefore, Endpoint: a.server, Basis: d.Basis}
+func (a *attempt) load(ctx context.Context, q *question.Question, server string, d record.Demand) error {
+	a.start = header{Owner: sealed.OwnerOf(q), Now: cmp.Or(d.Now, q.Now).UTC(), NotBefore: d.NotBefore, Endpoint: server, Basis: d.Basis}
 	for _, share := range q.Start() {
 		a.start.Work = append(a.start.Work, share.Work)
 	}
@@ -94,8 +96,10 @@ func (a *attempt) load(ctx context.Context, q *question.Question, d record.Deman
 			return err
 		}
 		// On another basis, what it was begun for has been committed since.
-		if a.resumed = stored.Header.Basis == d.Basis; a.resumed {
-			a.start = stored.Header
+		if stored.Header.Basis == d.Basis {
+			if err := a.resume(stored.Header); err != nil {
+				return err
+			}
 		}
 	}
 	if a.target, err = blob.Target(a.path); err == nil && a.receiver == nil {
@@ -104,6 +108,22 @@ func (a *attempt) load(ctx context.Context, q *question.Question, d record.Deman
 	if err != nil {
 		return kind.Refuse(a.path, err)
 	}
+	return nil
+}
+
+// resume starts the attempt from stored, unless what that has passed is lost.
+func (a *attempt) resume(stored header) error {
+	if stored.Endpoint = cmp.Or(stored.Endpoint, a.start.Endpoint); stored.Endpoint != a.start.Endpoint {
+		return kind.Refuse(a.path, fmt.Errorf("it was begun against %s, and this run asks %s: go on against the first, or delete it to %s", stored.Endpoint, a.start.Endpoint, kind.Afresh))
+	}
+	for _, o := range stored.Outputs {
+		if !o.intact(a.receiver.File()) {
+			a.start.Now, a.start.NotBefore = stored.Now, stored.NotBefore
+			a.warning = fmt.Sprintf("the listing starts again, since %s no longer holds what the checkpoint %q had passed: to resume, append with >> in place of >", o, a.path)
+			return nil
+		}
+	}
+	a.start, a.resumed = stored, true
 	return nil
 }
 

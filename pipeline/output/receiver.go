@@ -114,6 +114,9 @@ func (r *receiver) Await(ctx context.Context) error {
 	}
 }
 
+// File implements [record.Receiver].
+func (r *receiver) File() *os.File { return r.file }
+
 // Sync makes a regular file durable.
 func (r *receiver) Sync() error {
 	if r.file == nil {

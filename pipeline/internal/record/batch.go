@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"os"
 	"strings"
 	"time"
 
@@ -91,6 +92,8 @@ type Receiver interface {
 	Await(ctx context.Context) error
 	// Sync makes durable what has arrived.
 	Sync() error
+	// File returns the regular file in which they arrive, or nil.
+	File() *os.File
 }
 
 // Keep gives objects strings and versions of their own, so that they outlast their batch, and whoever
