@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +26,7 @@ func hasPlaceholder(command string) bool {
 var fillsPlaceholder = regexp.MustCompile(`\b(g?xargs|parallel|rush|find)\b`)
 
 func (r *results) addExec(f *pflag.FlagSet) {
-	f.StringVar(&r.command, "exec", "", "pipe the complete list, if not empty, to the shell `COMMAND`; nothing is committed unless that succeeds")
+	f.StringVar(&r.command, "exec", "", "pipe the complete list, if not empty, to the shell `COMMAND`; nothing is committed unless it reads all and every part of it succeeds")
 }
 
 func (r *results) checkExec(cmd *cobra.Command) error {
@@ -37,29 +35,39 @@ func (r *results) checkExec(cmd *cobra.Command) error {
 		return cli.Usagef("--exec is empty: give a command such as ./load")
 	case hasPlaceholder(r.command):
 		return cli.Usagef("--exec gives the list on standard input, and does not fill in {}: for a run per object, write -0 --exec 'xargs -0 -n 1 ./load'; for the two characters, quote them")
+	case r.command != "":
+		return cli.CheckLine(r.command)
 	}
 	return nil
+}
+
+// namesOutput reports whether the command has the file of -o in it, as such or in a variable.
+func (r *results) namesOutput() bool {
+	if r.path == "" || r.path == "-" || strings.HasPrefix(r.path, "/dev/") {
+		return false
+	}
+	name := regexp.QuoteMeta(strings.ToValidUTF8(strings.TrimPrefix(r.path, "./"), "?"))
+	return regexp.MustCompile(`(^|[^\w.-])` + name + `($|[^\w./-])`).MatchString(os.ExpandEnv(r.command))
 }
 
 // exec is an output.Target's Load.
 func (r *results) exec(ctx context.Context, con *console, list *os.File, retry string) error {
 	con.warn(r.running.Report().Warnings...)
-	program := cli.Shell(r.command)
-	program.Stdin, program.Stdout, program.Stderr, program.Env = list, con.stdout, con.stderr, os.Environ()
+	load := cli.Child{Line: r.command, Input: list, MayIgnoreInput: r.namesOutput(), Stdout: con.stdout, Stderr: con.stderr, Env: os.Environ(), Scratch: retry}
 	if retry != "" {
-		program.Env = append(program.Env, retryVariable+"="+retry)
+		load.Env = append(load.Env, retryVariable+"="+retry)
 	}
 	if con.json != nil {
 		lines := &lineLogger{log: con.json.With("from", "exec")}
 		defer lines.flush()
-		program.Stderr, program.WaitDelay = lines, grace // it may leave a daemon holding the pipe
+		load.Stderr = lines
 	}
 	defer con.yield()()
-	err := cli.RunChild(ctx, program)
+	err := cli.RunChild(ctx, load)
 	switch {
 	case ctx.Err() != nil: // a command that was told to stop may exit 0 with its work undone
 		return context.Cause(ctx)
-	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+	case err != nil:
 		// The line itself may hold a password.
 		return fmt.Errorf("the command of --exec failed, so nothing is committed: %w", err)
 	}

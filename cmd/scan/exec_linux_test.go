@@ -26,11 +26,14 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 )
 
+// killScan kills the parent of the load's guard.
+const killScan = `kill -9 $(cut -d ' ' -f 4 /proc/$PPID/stat)`
+
 // loadPoints are the loads that kill their scan: before, amid and after their work.
 var loadPoints = []string{
-	`kill -9 $PPID`,
-	`head -1 >> loaded; kill -9 $PPID`,
-	`cat >> loaded; kill -9 $PPID`,
+	killScan,
+	`head -1 >> loaded; ` + killScan,
+	`cat >> loaded; ` + killScan,
 }
 
 // survivesAroundTheCommit kills a job with its state in S3 at each point of its load, and before and
@@ -185,7 +188,7 @@ func TestExecUnderWatch(t *testing.T) {
 func TestTheSecondRunToCommitFails(t *testing.T) {
 	w := newWorkplace(t, fakes3.Sorted("a"))
 	const line = "scan s3://b/a --state s3://b/state"
-	if out := w.run(3, line+" --exec '"+line+"'"); !strings.Contains(out, "another run has committed") {
+	if out := w.run(3, line+" --exec 'cat; "+line+"'"); !strings.Contains(out, "another run has committed") {
 		t.Errorf("got %q", out)
 	}
 	w.expect(line+" | wc -l", 0)

@@ -2,13 +2,29 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"io"
+	"os"
 	"os/exec"
-	"runtime"
 	"sync"
 	"syscall"
+	"time"
 )
 
-// child is the program that RunChild is running. There is one, as signals come to the whole process.
+// A Child is a command line that is to take in a list.
+type Child struct {
+	// Line has passed [CheckLine].
+	Line string
+	// Input is a regular file, at its start. The line fails unless it reads all of it, or MayIgnoreInput.
+	Input          *os.File
+	MayIgnoreInput bool
+	Stdout, Stderr io.Writer
+	Env            []string
+	// Scratch, if not empty, names a file to remove if this process is killed.
+	Scratch string
+}
+
+// child is what RunChild is running. There is one, as signals come to the whole process.
 var child struct {
 	running sync.Mutex // held for as long as it runs
 
@@ -16,28 +32,40 @@ var child struct {
 	signal func(syscall.Signal) // nil while there is none
 }
 
-// RunChild runs a program to its end, unless ctx, which is from [Run], has ended. The program gets
-// the signals that this process does, and takes the time that it needs to tidy up after the first.
-func RunChild(ctx context.Context, program *exec.Cmd) error {
-	runtime.LockOSThread() // Linux takes the thread that started a child for its parent
-	defer runtime.UnlockOSThread()
+// RunChild runs a line to its end, unless ctx, which is from [Run], has ended. The line gets the
+// signals that this process does, and takes the time that it needs to tidy up after the first. On
+// Unix, nothing that it started outlives its failure, or a kill of this process.
+func RunChild(ctx context.Context, c Child) error {
 	child.running.Lock()
 	defer child.running.Unlock()
 
+	var wait func() error
 	child.mu.Lock()
 	err := context.Cause(ctx)
 	if err == nil {
-		child.signal, err = start(program)
+		child.signal, wait, err = c.start()
 	}
 	child.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	err = program.Wait()
+	err = wait()
 	child.mu.Lock()
 	defer child.mu.Unlock()
 	child.signal = nil
 	return err
+}
+
+// attach gives a program the child's output and environment, and returns its Wait.
+func (c Child) attach(program *exec.Cmd) (wait func() error) {
+	program.Stdout, program.Stderr, program.Env = c.Stdout, c.Stderr, c.Env
+	program.WaitDelay = time.Second // it may leave a daemon that holds a pipe to us
+	return func() error {
+		if err := program.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
+			return err
+		}
+		return nil
+	}
 }
 
 func signalChild(s syscall.Signal) {

@@ -3,51 +3,60 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"strings"
+	"strconv"
+	"sync"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
-// Shell returns the program for a command line, which must not be blank. An image without a shell
-// can still run plain words.
-func Shell(line string) *exec.Cmd {
-	const shell = "/bin/sh"
-	if _, err := os.Stat(shell); err != nil {
-		words := strings.Fields(line)
-		return exec.Command(words[0], words[1:]...)
-	}
-	return exec.Command(shell, "-c", line)
-}
+var systemShell = sync.OnceValue(func() shell { return findShell("/bin/sh", "bash") })
 
-// start gives the program a process group, so that a signal reaches every part of a pipeline. On a
-// terminal it must share ours, or it could not ask for a password.
-func start(program *exec.Cmd) (signal func(syscall.Signal), _ error) {
-	shared := inForeground()
-	program.SysProcAttr = &syscall.SysProcAttr{Setpgid: !shared}
-	endWithParent(program.SysProcAttr)
-	if err := program.Start(); err != nil {
-		return nil, err
-	}
-	return func(s syscall.Signal) {
-		// These fail only if the program has ended.
-		if !shared {
-			_ = syscall.Kill(-program.Process.Pid, s)
-		} else if s != syscall.SIGINT { // the terminal has sent that to all
-			_ = program.Process.Signal(s)
-		}
-	}, nil
-}
+// CheckLine refuses a command line, which must not be blank, if its failure could go unseen.
+func CheckLine(line string) error { return systemShell().check(line) }
 
-func inForeground() bool {
-	tty, err := os.Open("/dev/tty")
+// start runs the line under a guard.
+func (c Child) start() (signal func(syscall.Signal), wait func() error, _ error) {
+	self, err := executable()
 	if err != nil {
-		return false
+		return nil, nil, err
 	}
-	defer tty.Close()
-	foreground, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
-	own, _ := unix.Getpgid(0) // this process exists
-	return err == nil && foreground == own
+	theirOrders, orders, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer theirOrders.Close()
+	verdict, theirVerdict, err := os.Pipe()
+	if err != nil {
+		return nil, nil, errors.Join(err, orders.Close())
+	}
+	defer theirVerdict.Close()
+
+	program := &exec.Cmd{
+		Path: self, Args: append([]string{guardName, strconv.FormatBool(c.MayIgnoreInput)}, systemShell().words(c.Line)...),
+		Stdin: c.Input, ExtraFiles: []*os.File{theirOrders, theirVerdict},
+	}
+	ended := c.attach(program)
+	program.Env = append(program.Environ(), scratchVariable+"="+c.Scratch)
+	if err := program.Start(); err != nil {
+		return nil, nil, errors.Join(err, orders.Close(), verdict.Close())
+	}
+	signal = func(s syscall.Signal) { _, _ = orders.Write([]byte{byte(s)}) } // fails only if the guard has ended
+	return signal, func() error {
+		defer orders.Close()
+		defer verdict.Close()
+		said, err := io.ReadAll(verdict)
+		signal(dismissed)
+		switch err = cmp.Or(ended(), err); {
+		case err != nil:
+			return fmt.Errorf("the process that watches over it: %w", err)
+		case string(said) != succeeded:
+			return errors.New(string(said))
+		}
+		return nil
+	}, nil
 }

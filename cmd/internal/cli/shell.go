@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A shell runs a command line so that it fails if any part of it does. The zero shell is none at all.
+type shell struct {
+	prefix   []string
+	pipefail bool
+}
+
+func findShell(sh, bash string) shell {
+	for _, prefix := range [][]string{{sh}, {bash, "--posix"}} { // only then does bash's -e hold within $(...)
+		s := shell{append(prefix, "-e", "-o", "pipefail", "-c"), true}
+		if words := s.words(":"); exec.Command(words[0], words[1:]...).Run() == nil {
+			return s
+		}
+	}
+	if _, err := exec.LookPath(sh); err == nil {
+		return shell{prefix: []string{sh, "-e", "-c"}}
+	}
+	return shell{}
+}
+
+// words returns the program and the arguments that run a line.
+func (s shell) words(line string) []string {
+	if s.prefix == nil {
+		return strings.Fields(line)
+	}
+	return append(slices.Clone(s.prefix), line)
+}
+
+func (s shell) check(line string) error {
+	switch {
+	case s.prefix == nil && regexp.MustCompile("[|&;<>()$`\\\\\"'*?[]|(^|\\s)[#~]|^\\s*(\\w+=|!)|\n").MatchString(strings.TrimSpace(line)):
+		return Usagef("--exec has shell syntax, and there is no shell here: give a program and plain words, such as './load --table t'")
+	case !s.pipefail && hasPipe(line):
+		return Usagef("--exec has a pipe, and /bin/sh here would not tell if its first part failed: install bash, or go through a file, as in './unpack > rows; ./load < rows'")
+	}
+	return nil
+}
+
+// hasPipe errs towards true.
+func hasPipe(line string) bool {
+	inert := regexp.MustCompile(`(?s)\\.|'[^']*'|"(\\.|[^"\\])*"|\|\|`)
+	return strings.Contains(inert.ReplaceAllStringFunc(line, func(part string) string {
+		if part[0] == '"' && (strings.Contains(part, "$(") || strings.Contains(part, "`")) {
+			return part
+		}
+		return ""
+	}), "|")
+}
+
+// checkForCmd refuses what cmd.exe would run with the status of only one part.
+func checkForCmd(line string) error {
+	inert := regexp.MustCompile(`\^.|"[^"]*"|&&|\|\||[<>]&`)
+	if strings.ContainsAny(inert.ReplaceAllString(strings.TrimSpace(line), ""), "|&\n") {
+		return Usagef("--exec has a | or a single &, or several lines, and cmd.exe would not tell if the first part failed: join the parts with &&, as in \"unpack > rows && load < rows\"")
+	}
+	return nil
+}
