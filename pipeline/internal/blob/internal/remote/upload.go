@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -38,7 +39,8 @@ type Upload struct {
 	etag      string
 
 	buf   []byte
-	id    *string // of the multipart upload, while there is one
+	spare chan []byte // the buffers of parts that have been sent
+	id    *string     // of the multipart upload, while there is one
 	parts []*types.CompletedPart
 
 	group    *errgroup.Group
@@ -60,7 +62,7 @@ func (o Object) Create(ctx context.Context, c Condition) (*Upload, error) {
 
 // Start is Create with no request, for a writer that has nothing to gain by failing early.
 func (o Object) Start(ctx context.Context, c Condition) *Upload {
-	u := &Upload{ctx: ctx, object: o, condition: c, mark: newMark(), release: o.Conn.Hold()}
+	u := &Upload{ctx: ctx, object: o, condition: c, mark: newMark(), spare: make(chan []byte, partsInFlight+1), release: o.Conn.Hold()}
 	ctx, u.cancel = context.WithCancel(ctx)
 	u.group, u.groupCtx = errgroup.WithContext(ctx)
 	u.group.SetLimit(partsInFlight)
@@ -91,7 +93,11 @@ func (u *Upload) Write(p []byte) (int, error) {
 				return len(p) - len(rest), failure(err)
 			}
 			size = firstPartSize << (len(u.parts) / partsPerSize)
-			u.buf = make([]byte, 0, size)
+			select {
+			case u.buf = <-u.spare:
+			default:
+			}
+			u.buf = slices.Grow(u.buf[:0], size)
 		}
 		n := min(len(rest), size-len(u.buf))
 		u.buf, rest = append(u.buf, rest[:n]...), rest[n:]
@@ -124,6 +130,7 @@ func (u *Upload) sendPart() error {
 		})
 		if err == nil {
 			part.ETag = out.ETag
+			u.spare <- data
 		}
 		return err
 	})
