@@ -38,7 +38,10 @@ type Options struct {
 	// saved state gives so many of its changes, and the rest next time.
 	Limit int64 `json:"limit,omitempty"`
 
-	// Strict turns each warning that a part of the question did not do its job into a [*StrictError].
+	// Superset says that the reader filters the rows itself. An object of which the key cannot tell whether it
+	// was meant is then kept, with a warning. Otherwise the scan ends before it, with a [*DoubtError].
+	Superset bool `json:"superset,omitempty"`
+	// Strict turns each warning about the question into a [*StrictError].
 	Strict bool `json:"strict,omitempty"`
 
 	// From is read in place of listing S3, so the scan needs no client. A key that it has more than once

@@ -24,7 +24,7 @@ type Scan flow.Scan
 func New(client *s3.Client, d Dataset, o Options) (*Scan, error) {
 	s, err := flow.New(question.Dataset(d), question.Options{
 		Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now,
-		KeepMarkers: o.KeepMarkers, Folders: o.Folders, Versions: o.Versions, AsOf: o.AsOf, Strict: o.Strict,
+		KeepMarkers: o.KeepMarkers, Folders: o.Folders, Versions: o.Versions, AsOf: o.AsOf, Superset: o.Superset, Strict: o.Strict,
 	}, flow.Settings{Client: client, Files: o.Files, From: o.From, Hints: o.Hints, Limit: o.Limit, Effort: o.Effort})
 	return (*Scan)(s), err
 }
@@ -66,7 +66,7 @@ func (s *Scan) Report() Report {
 	if pass := (*flow.Scan)(s).Latest(); pass != nil {
 		return pass.Report()
 	}
-	return Report{Warnings: (*flow.Scan)(s).Question().Doubts()}
+	return Report{Warnings: (*flow.Scan)(s).Question().Warnings()}
 }
 
 // WhyEmpty gives the likeliest reason why the latest run selected nothing, as a phrase for

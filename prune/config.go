@@ -35,7 +35,9 @@ type Config struct {
 	// NotBefore, if not zero, is one more lower bound on the column that Since is for.
 	NotBefore time.Time
 
-	// LenientSpec turns a faulty Spec from an error into a warning, after which it prunes nothing.
+	// Superset says that the reader filters the rows itself. A doubt then keeps the object, and is a warning.
+	Superset bool
+	// LenientSpec turns a faulty Spec from an error into a warning under Superset, after which it prunes nothing.
 	// That suits a spec that was saved earlier, as in a dataset file. It stays an error if Since or
 	// Until would be left with no time column.
 	LenientSpec bool

@@ -90,7 +90,7 @@ func (j *Judge) Before(key string, t time.Time) bool {
 		return false
 	}
 	j.enter(key)
-	limit, _ := timeline.Nanos(t)
+	limit := t.UnixMicro()
 	return w.clocks[0].rows(w.span(w.clocks[0], w.top(), nil, true)).To <= limit
 }
 
@@ -100,7 +100,7 @@ func (j *Judge) Start(key string) time.Time {
 	if len(w.clocks) > 0 {
 		j.enter(key)
 		if span := w.span(w.clocks[0], w.top(), nil, true); span != timeline.Always {
-			return time.Unix(0, span.From).UTC()
+			return time.UnixMicro(span.From).UTC()
 		}
 	}
 	return time.Time{}

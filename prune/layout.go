@@ -101,8 +101,8 @@ func readStamp(name string) (timeline.Span, bool) {
 		day, isDay := timeline.ParseDate(s[1:9])
 		clock, isClock := timeline.Digits(s[10:14])
 		if isDay && isClock && clock/100 < 24 && clock%100 < 60 {
-			from := day.Start().UnixNano() + int64(clock/100*60+clock%100)*int64(time.Minute)
-			return timeline.Span{From: from, To: from + int64(time.Minute)}, true
+			from := day.Start().UnixMicro() + int64(clock/100*60+clock%100)*time.Minute.Microseconds()
+			return timeline.Span{From: from, To: from + time.Minute.Microseconds()}, true
 		}
 	}
 	return timeline.Span{}, false

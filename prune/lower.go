@@ -168,15 +168,12 @@ func newTest(e *filter.Expr, negated bool) *test {
 
 // passing returns the instants that stand in relation op to a literal that covers first to last.
 func passing(op filter.Op, first, last time.Time) timeline.Set {
-	from, exact := timeline.Nanos(first)
-	to, exactTo := timeline.Nanos(last)
-	// Times off the line share one instant at its end, which may therefore pass any comparison.
-	doubtful := !exact || !exactTo
+	from, to := first.UnixMicro(), last.UnixMicro()
 	var spans []timeline.Span
 	if op.Holds(-1) {
 		spans = append(spans, timeline.Span{From: timeline.Min, To: from})
 	}
-	if op.Holds(0) || doubtful {
+	if op.Holds(0) {
 		spans = append(spans, timeline.Span{From: from, To: to + 1})
 	}
 	if op.Holds(1) {

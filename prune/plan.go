@@ -43,7 +43,7 @@ func Compile(c Config) (*Plan, error) {
 	if c.Now.IsZero() {
 		c.Now = time.Now().Truncate(time.Second)
 	}
-	b := &builder{Plan: &Plan{log: newWarnings(), keys: map[string]*keyRole{}}, config: c}
+	b := &builder{Plan: &Plan{log: newWarnings(c.Superset), keys: map[string]*keyRole{}}, config: c}
 	b.readPaths()
 	b.readSpec()
 	b.readFilters()
@@ -66,6 +66,15 @@ const maxProblems = 20
 func (b *builder) fail(setting string, err error) {
 	if len(b.errs) < maxProblems {
 		b.errs = append(b.errs, fmt.Errorf("[%s] %w", setting, err))
+	}
+}
+
+// doubt refuses a setting whose text shows that it may not mean what it says. Under Superset it warns.
+func (b *builder) doubt(setting, text string) {
+	if b.config.Superset {
+		b.warnNote("[" + setting + "] " + text)
+	} else {
+		b.fail(setting, errors.New(text))
 	}
 }
 
@@ -177,7 +186,7 @@ func (b *builder) readFilters() {
 // layout. It has warnings of its own.
 func (p *Plan) Unfiltered() *Plan {
 	all := *p
-	all.root, all.log, all.keys = always, newWarnings(), nil
+	all.root, all.log, all.keys = always, newWarnings(p.log.superset), nil
 	return &all
 }
 

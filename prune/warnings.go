@@ -20,10 +20,12 @@ func (f *flag) set() {
 const maxWarnings = 100
 
 type warnings struct {
-	mu    sync.Mutex
-	ids   map[string]bool
-	texts []string
-	keys  []string // the names of the first path keys that objects had
+	mu       sync.Mutex
+	ids      map[string]bool
+	texts    []string
+	superset bool
+	doubted  atomic.Pointer[string] // the first doubt about the scan as a whole, unless superset
+	keys     []string               // the names of the first path keys that objects had
 
 	kept    flag // some folder of objects passed
 	keyed   flag // and had path keys, so it is likely to be typical
@@ -31,7 +33,9 @@ type warnings struct {
 	skipped flag // some folder may have gone unlisted
 }
 
-func newWarnings() *warnings { return &warnings{ids: map[string]bool{}} }
+func newWarnings(superset bool) *warnings {
+	return &warnings{ids: map[string]bool{}, superset: superset}
+}
 
 // has reports whether a warning would be dropped, to save the work of writing it.
 func (w *warnings) has(id string) bool {
@@ -48,6 +52,23 @@ func (w *warnings) add(id, text string) {
 	if !w.ids[id] && len(w.texts) < maxWarnings {
 		w.ids[id], w.texts = true, append(w.texts, text)
 	}
+}
+
+// doubt records that a key which exists shows the list to be in doubt. Under Superset it is add.
+func (w *warnings) doubt(id, text string) {
+	if w.superset {
+		w.add(id, text)
+	} else {
+		w.doubted.CompareAndSwap(nil, &text)
+	}
+}
+
+// Doubt returns the first doubt so far about the scan as a whole, or "". The scan should then be refused.
+func (p *Plan) Doubt() string {
+	if text := p.log.doubted.Load(); text != nil {
+		return *text
+	}
+	return ""
 }
 
 // Warnings returns the warnings so far, each once. Later calls only add to the end.

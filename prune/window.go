@@ -75,7 +75,7 @@ func (b *builder) readWindow() *node {
 		if err != nil {
 			b.fail(setting, fmt.Errorf("cannot read %.40q: %w", text, err))
 		} else {
-			*bound, _ = timeline.Nanos(t)
+			*bound = t.UnixMicro()
 		}
 		needsTime(setting)
 		then, _ := timeline.ParseMoment(text, now.AddDate(-2, 0, 0))
@@ -103,7 +103,7 @@ func (b *builder) readWindow() *node {
 	if strings.TrimSpace(c.Since+c.Until) != "" {
 		bounds = append(bounds, b.clocks[0].within(timeline.Union(window)))
 	}
-	if from, _ := timeline.Nanos(c.NotBefore); !c.NotBefore.IsZero() {
+	if from := c.NotBefore.UnixMicro(); !c.NotBefore.IsZero() {
 		bounds = append(bounds, b.clocks[0].within(timeline.Set{{From: from, To: timeline.Max}}))
 	}
 	return join(and, bounds)

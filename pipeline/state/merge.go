@@ -29,7 +29,7 @@ type merger struct {
 	bounded, unbounded *question.Selector
 	witness            witness
 	unlisted           []string
-	blank bool // it has ended with nothing at all, which is no proof that an object need not come
+	blank              bool // it has ended with nothing at all, which is no proof that an object need not come
 	partial            bool // the listing has failed, so what it lacks proves nothing
 
 	entry    entry           // scratch

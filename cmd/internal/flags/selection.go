@@ -44,7 +44,8 @@ func (s *Selection) Add(cmd *cobra.Command) {
 		f.BoolVar(&s.Options.KeepMarkers, "keep-markers", false, "keep empty objects whose keys end in /")
 		f.BoolVar(&s.literal, "literal", false, "take each argument as one exact key")
 		f.Var(Count(&s.Options.Limit), "limit", "stop after `N` objects")
-		f.BoolVar(&s.Options.Strict, "strict", false, "exit 4 if a part of the question does not do its job")
+		f.BoolVar(&s.Options.Superset, "superset", false, "keep what is in doubt, and warn: for a reader that filters the rows itself")
+		f.BoolVar(&s.Options.Strict, "strict", false, "exit 4 on any warning about the question")
 	})
 	cli.Group(cmd, "Prune", func(f *pflag.FlagSet) {
 		f.Var(once{p: &s.Options.Where, advice: "join the conditions with AND"}, "where",

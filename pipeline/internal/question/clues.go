@@ -18,22 +18,30 @@ type Clues struct {
 
 	Covering sync.Map // the index of each exclusion that a folder was skipped for
 
-	mu     sync.Mutex
-	doubts []string
+	mu               sync.Mutex
+	doubts, warnings []string
 }
 
-// Doubt adds warnings that a part of the question does not do its job.
-func (c *Clues) Doubt(warnings ...string) {
+// Doubt adds reasons why the list may not be the one that was meant. They end the pass, and under Superset
+// are warnings.
+func (c *Clues) Doubt(doubts ...string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.doubts = record.AppendNew(c.doubts, warnings...)
+	c.doubts = record.AppendNew(c.doubts, doubts...)
 }
 
-// Doubts returns those so far.
-func (c *Clues) Doubts() []string {
+// Warn adds warnings about a question whose list is right anyway.
+func (c *Clues) Warn(warnings ...string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Clone(c.doubts)
+	c.warnings = record.AppendNew(c.warnings, warnings...)
+}
+
+// Said returns those of both kinds so far.
+func (c *Clues) Said() (doubts, warnings []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.doubts), slices.Clone(c.warnings)
 }
 
 // A Clue is nil until something has been noted.

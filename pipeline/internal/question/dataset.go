@@ -40,6 +40,7 @@ type Options struct {
 	Folders     bool      `json:"folders,omitempty"`
 	Versions    bool      `json:"versions,omitempty"`
 	AsOf        string    `json:"as_of,omitempty"`
+	Superset    bool      `json:"superset,omitempty"`
 	Strict      bool      `json:"strict,omitempty"`
 }
 

@@ -15,7 +15,7 @@ func (q *Question) readPlan() (err error) {
 	d, o := q.Dataset, q.Options
 	q.Plan, err = q.compile(prune.Config{
 		Detection: d.PartitionDetection, Path: d.PartitionPath, Spec: d.PartitionSpec, Timezone: d.PartitionTimezone,
-		Mappings: d.Mappings, Layout: d.Layout, LenientSpec: d.LenientSpec,
+		Mappings: d.Mappings, Layout: d.Layout, LenientSpec: d.LenientSpec, Superset: o.Superset,
 		Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now, Anchor: o.Anchor, NotBefore: o.NotBefore,
 	})
 	return err

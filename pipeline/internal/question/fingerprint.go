@@ -13,7 +13,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
-// Fingerprint returns an xxhash of what selects the objects, of which the times and Strict are no
+// Fingerprint returns an xxhash of what selects the objects, of which the times, Superset and Strict are no
 // part. Questions with one fingerprint have the same jobs. Stored files have it, so it never changes.
 func (q *Question) Fingerprint() string {
 	var text []byte

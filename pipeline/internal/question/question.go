@@ -75,15 +75,15 @@ func (q *Question) Unfiltered() *Question {
 	return &Question{Sources: q.Sources, index: q.index, Plan: q.Plan.Unfiltered(), Options: Options{Folders: q.Folders, Versions: q.ListsVersions()}}
 }
 
-// Doubts returns the warnings so far that a part of the question does not do its job.
-func (q *Question) Doubts() []string { return slices.Concat(q.foreseen, q.Plan.Warnings()) }
+// Warnings returns those so far about the question.
+func (q *Question) Warnings() []string { return slices.Concat(q.foreseen, q.Plan.Warnings()) }
 
-// Refuse returns a [*record.StrictError] if the question is strict and there are doubts.
-func (q *Question) Refuse(doubts ...string) error {
-	if !q.Strict || len(doubts) == 0 {
+// Refuse returns a [*record.StrictError] if the question is strict and there are warnings.
+func (q *Question) Refuse(warnings ...string) error {
+	if !q.Strict || len(warnings) == 0 {
 		return nil
 	}
-	return &record.StrictError{Warnings: doubts}
+	return &record.StrictError{Warnings: warnings}
 }
 
 // Traits returns what the question makes true of its streams.

@@ -38,11 +38,24 @@ func New(q *question.Question, clues *question.Clues, from origin.Reader, whole 
 	}
 }
 
-// Warnings returns those so far that a part of the question does not do its job.
-func (r *Review) Warnings() []string { return record.AppendNew(r.q.Doubts(), r.clues.Doubts()...) }
+// Warnings returns those so far about the question.
+func (r *Review) Warnings() []string {
+	doubts, warnings := r.clues.Said()
+	if r.q.Superset {
+		warnings = append(doubts, warnings...)
+	}
+	return record.AppendNew(r.q.Warnings(), warnings...)
+}
 
-// Check returns a [*record.StrictError] if the question is strict and has a warning.
+// Check returns a [*record.DoubtError] for the first doubt so far, or a [*record.StrictError] if the question
+// is strict and has a warning.
 func (r *Review) Check() error {
+	if why := r.q.Plan.Doubt(); why != "" {
+		return &record.DoubtError{Why: why}
+	}
+	if doubts, _ := r.clues.Said(); len(doubts) > 0 && !r.q.Superset {
+		return &record.DoubtError{Why: doubts[0]}
+	}
 	if !r.q.Strict {
 		return nil
 	}
@@ -85,7 +98,7 @@ func (r *Review) Finish(ctx context.Context, shares []record.Share, cut, saved b
 	if err := ctx.Err(); err != nil && r.q.Strict { // a look may have been cut short
 		return err
 	}
-	r.clues.Doubt(r.idleExclusions()...)
+	r.clues.Warn(r.idleExclusions()...)
 	return r.Check()
 }
 

@@ -51,7 +51,7 @@ func (r *Review) warnOfAbsentTrees(ctx context.Context, listed []record.Share) {
 	if others := len(slices.DeleteFunc(absent, func(a bool) bool { return !a })) - 1; others > 0 {
 		why += fmt.Sprintf(" (nor under %d more)", others)
 	}
-	r.clues.Doubt(why + r.whatIsThere(ctx, src))
+	r.clues.Warn(why + r.whatIsThere(ctx, src))
 }
 
 // whatIsThere ends the warning about a tree with a key that is there, and how keys should begin.

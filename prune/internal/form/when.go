@@ -152,9 +152,9 @@ func (f field) span(digits string) timeline.Span {
 	for range f.width - len(digits) {
 		step *= 10
 	}
-	last := timeline.Max/int64(f.tick) - 1 // a later count is off the line
+	last := timeline.Max/f.tick.Microseconds() - 1 // a later count is off the line
 	from := min(n*step, last)
-	return timeline.Span{From: from * int64(f.tick), To: min(from+step, last+1) * int64(f.tick)}
+	return timeline.Span{From: from * f.tick.Microseconds(), To: min(from+step, last+1) * f.tick.Microseconds()}
 }
 
 // date returns as much of a date as is known from the year down, if there is such a date.

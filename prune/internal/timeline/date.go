@@ -83,21 +83,21 @@ func (d Date) Span(zone *time.Location) Span {
 	following.Fields[d.Unit]++ // which Start carries into the coarser units
 	start, end := d.Start(), following.Start()
 	if zone == time.UTC {
-		return Span{start.UnixNano(), end.UnixNano()}
+		return Span{start.UnixMicro(), end.UnixMicro()}
 	}
 	const reach = 26 * time.Hour // more than any zone's offset
 	hull := Span{Max, Min}
 	for t := start.Add(-reach).In(zone); t.Before(end.Add(reach)); {
 		_, seconds := t.Zone()
-		offset := int64(seconds) * int64(time.Second)
-		s := Span{max(start.UnixNano()-offset, t.UnixNano()), end.UnixNano() - offset}
+		offset := int64(seconds) * time.Second.Microseconds()
+		s := Span{max(start.UnixMicro()-offset, t.UnixMicro()), end.UnixMicro() - offset}
 		_, next := t.ZoneBounds()
 		if next.IsZero() {
 			next = end.Add(reach)
 		} else if !next.After(t) { // ZoneBounds stalls on the last day of a leap year
 			next = t.Add(time.Hour)
 		}
-		if s.To = min(s.To, next.UnixNano()); s.From < s.To {
+		if s.To = min(s.To, next.UnixMicro()); s.From < s.To {
 			hull = Span{min(hull.From, s.From), max(hull.To, s.To)}
 		}
 		t = next

@@ -16,7 +16,7 @@ const (
 	Max int64 = math.MaxInt64
 )
 
-// A Span is the instants [From, To), in nanoseconds since 1970.
+// A Span is the instants [From, To), in microseconds since 1970.
 type Span struct{ From, To int64 }
 
 // Always is the whole line.
@@ -24,11 +24,12 @@ var Always = Span{Min, Max}
 
 // Widen moves the start back and the end forward, stopping at the ends of the line.
 func (s Span) Widen(back, forward time.Duration) Span {
-	return Span{max(s.From, Min+int64(back)) - int64(back), min(s.To, Max-int64(forward)) + int64(forward)}
+	b, f := back.Microseconds(), forward.Microseconds()
+	return Span{max(s.From, Min+b) - b, min(s.To, Max-f) + f}
 }
 
 func (s Span) String() string {
-	format := func(n int64) string { return time.Unix(0, n).UTC().Format(time.RFC3339Nano) }
+	format := func(n int64) string { return time.UnixMicro(n).UTC().Format(time.RFC3339Nano) }
 	switch {
 	case s == Always:
 		return "any time"
@@ -40,21 +41,9 @@ func (s Span) String() string {
 	return "from " + format(s.From) + " until " + format(s.To)
 }
 
-// Nanos places t on the line. A time outside the years 1678 to 2261 is put just inside the
-// nearer end, and exact is false.
-func Nanos(t time.Time) (n int64, exact bool) {
-	switch year := t.UTC().Year(); {
-	case year < 1678:
-		return Min + 1, false
-	case year > 2261:
-		return Max - 2, false
-	}
-	return t.UnixNano(), true
-}
-
 // Instant returns the span of t alone.
 func Instant(t time.Time) Span {
-	n, _ := Nanos(t)
+	n := t.UnixMicro()
 	return Span{n, n + 1}
 }
 
