@@ -35,12 +35,12 @@ func (b *builder) readSpec() {
 	errs = append(errs, b.renamed(typed)...)
 	for _, e := range typed {
 		// A lenient plan warns at the end that the key was not detected.
-		if e.Key != "" && b.template != nil && !b.ownKeys && !b.template.has(e.Key) && !b.config.LenientSpec {
+		if e.Key != "" && b.template != nil && !b.ownKeys && !b.template.has(e.Key) && !b.forgives() {
 			errs = append(errs, fmt.Errorf("the key %q of %s is absent from partition_path: add {%[1]s} to it, or name one of its placeholders before an =", e.Key, e))
 		}
 	}
 	// Since and Until need the spec, so its faults cannot be forgiven then.
-	lenient := b.config.LenientSpec && (b.layout != nil || b.config.Since+b.config.Until == "")
+	lenient := b.forgives() && (b.layout != nil || b.config.Since+b.config.Until == "")
 	for _, err := range errs {
 		if lenient {
 			b.warnNote(fmt.Sprintf("[%s] %v; the spec is ignored, and skips nothing", specSetting, err))
@@ -55,6 +55,8 @@ func (b *builder) readSpec() {
 	b.typed, b.entries = typed, b.layout.extend(typed)
 	b.makeClocks()
 }
+
+func (b *builder) forgives() bool { return b.config.LenientSpec && b.config.Superset }
 
 // renamed finds the columns that filters know under another name.
 func (b *builder) renamed(entries []spec.Entry) (errs []error) {

@@ -33,11 +33,11 @@ func (c *clock) within(set timeline.Set) *node {
 // rows returns the times that the rows in a folder for that span may have.
 func (c *clock) rows(folder timeline.Span) timeline.Span { return folder.Widen(c.lag, c.lead) }
 
-// date returns the finest date that the path keys spell. If log is not nil it is told of values
-// that are not understood, and, if there are no deeper folders to come, of missing keys.
-func (c *clock) date(parts []Partition, log *warnings, complete bool) (d timeline.Date) {
+// date returns the finest date that the path keys spell. Complete says that there are no deeper folders to
+// come. If log is not nil it is told of a value that leaves its folder its parent's time.
+func (c *clock) date(parts []Partition, log *warnings, complete bool) (d timeline.Date, _ unclear) {
 	if c.found != nil {
-		return c.find(parts, log, complete)
+		return c.find(parts, complete)
 	}
 	var found [timeline.Hour + 1]*Partition
 	var deepest timeline.Unit
@@ -73,10 +73,10 @@ func (c *clock) date(parts []Partition, log *warnings, complete bool) (d timelin
 			stuck, stuckAt = part, u
 		}
 	}
-	if stuck != nil && log != nil && !stuck.Null {
-		c.warn(log, stuck, stuckAt, d, complete)
+	if stuck == nil || stuck.Null || !complete {
+		return d, unclear{}
 	}
-	return d
+	return d, c.stuck(log, stuck, stuckAt, d)
 }
 
 // wholeDate reads a value that spells a date by itself, to no finer a unit than u.
@@ -94,23 +94,30 @@ func (c *clock) wholeDate(value string, u timeline.Unit) (timeline.Date, bool) {
 	return d.Truncate(u), ok
 }
 
-func (c *clock) warn(log *warnings, part *Partition, u timeline.Unit, known timeline.Date, complete bool) {
+// stuck says why a path key of unit u did not make a date finer.
+func (c *clock) stuck(log *warnings, part *Partition, u timeline.Unit, known timeline.Date) unclear {
 	_, isNumber := timeline.Digits(part.Value)
-	missing := known.Unit + 1
-	switch id := "date " + part.Name; {
-	case isNumber && missing < u && len(part.Value) <= 2:
-		if complete && !log.has(id) {
-			log.add(id, fmt.Sprintf("[%s] the %s folder %s has no %s, so it skips nothing: bind one with KEY=%[4]s(%s), or name its path key %[4]q",
-				specSetting, u, part.quote(), missing, spec.Quote(c.column)))
-		}
-	case !log.has(id):
+	folder := part.quote()
+	if missing := known.Unit + 1; isNumber && missing < u && len(part.Value) <= 2 {
+		return unclear{why: func() string {
+			return fmt.Sprintf("[%s] the %s folder %s has no %s, so it skips nothing: bind one with KEY=%[4]s(%s), or name its path key %[4]q",
+				specSetting, u, folder, missing, spec.Quote(c.column))
+		}}
+	}
+	why := func() string {
 		what := "a possible " + u.String()
 		if u == timeline.Year {
 			what = fmt.Sprintf("a year from %d to %d", timeline.FirstYear, timeline.LastYear)
 		}
-		log.add(id, fmt.Sprintf("[%s] the folder %s is neither %s nor a date such as 2024-03-15, so such folders are judged by their parents alone",
-			specSetting, part.quote(), what))
+		return fmt.Sprintf("[%s] the folder %s is neither %s nor a date such as 2024-03-15", specSetting, folder, what)
 	}
+	if known.Unit == 0 {
+		return unclear{why: func() string { return why() + ": to leave it out, add an --exclude for it" }}
+	}
+	if id := "date " + part.Name; log != nil && !log.has(id) {
+		log.add(id, why()+", so such folders are judged by their parents alone")
+	}
+	return unclear{}
 }
 
 func lookup(parts []Partition, name string) *Partition {

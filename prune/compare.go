@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/prune/internal/filter"
+	"github.com/s3scan/s3scan/prune/internal/spec"
 	"github.com/s3scan/s3scan/prune/internal/timeline"
 )
 
@@ -17,17 +18,20 @@ type test struct {
 	op      filter.Op
 	negated bool // for LIKE and IS NULL, which have no opposite
 	value   filter.Literal
-	year    bool // the column's year is compared
+	part    bool // a part of the column's time is compared, such as its year
 	timed   bool // times holds the instants that pass
 	times   timeline.Set
+	asDate  *test          // the same, for a number that spells a date
 	pattern *regexp.Regexp // of LIKE or RLIKE; nil if it is too large to compile
 	text    string
 	list    *list // if not nil, it stands for many tests, and has no value of its own
 	miss    nearMiss
 }
 
+func (t *test) orders() bool { return t.op != filter.Eq && t.op != filter.Ne && t.op != filter.Like }
+
 // onKey decides a keyTest. For a date it returns the instants that pass, so that bounds combine.
-func (n *node) onKey(part *Partition, zone *time.Location, log *warnings) *node {
+func (n *node) onKey(part *Partition, zone *time.Location) *node {
 	t := n.test
 	switch {
 	case t.op == filter.IsNull:
@@ -35,35 +39,70 @@ func (n *node) onKey(part *Partition, zone *time.Location, log *warnings) *node 
 	case part.Null:
 		return never
 	case t.list != nil:
-		return t.list.onKey(t.op, part, zone, log)
-	case !t.timed:
-		t.noteValue(part)
-		return truth(t.onText(part.Name, part.Value, log))
+		return t.list.onKey(t.op, part, zone)
+	case t.op == filter.Like || t.value.Kind == filter.Bool:
+		return truth(t.onText(part.Value))
 	}
+	_, isNumber := filter.ParseNumber(part.Value)
+	if _, isDate := timeline.ParseDate(part.Value); t.asDate != nil && (!isNumber || isDate && dateName.MatchString(part.Name)) {
+		t = t.asDate
+	}
+	if l := lengthOf(part.Name); l != asWritten && !t.part {
+		is, byDay, ok := l.read(part.Name, part.Value)
+		if wanted, wantedByDay, alike := l.read(part.Name, t.value.Text); ok && alike && byDay == wantedByDay && !byDay && t.value.Kind == filter.String {
+			return truth(t.op.Holds(is.Start().Compare(wanted.Start())))
+		}
+	}
+	if t.timed {
+		return n.onDate(t, part, zone)
+	}
+	name, value := part.Name, part.Value
+	if t.orders() && t.value.Kind == filter.Numeric && !isNumber {
+		return n.unordered(name, value, "a number")
+	}
+	if d, isDate := timeline.ParseDate(value); t.orders() && isDate && !isNumber && d.Unit >= timeline.Day && !datePrefix.MatchString(t.value.Text) {
+		return inDoubt(n, "value "+name, func() string {
+			return fmt.Sprintf(`%.80q is a date, and in %s the other side is not: write it as "2024-03-15" or NOW() - 3 days`, name+"="+value, t.text)
+		})
+	}
+	return truth(t.onText(value))
+}
+
+// datePrefix is how a date can begin. Bytes put that in its place among dates.
+var datePrefix = regexp.MustCompile(`^\d{4}(-(0\d?|1[0-2]?)?(-[0-3]?)?)?$`)
+
+func (n *node) onDate(t *test, part *Partition, zone *time.Location) *node {
 	times := t.times
-	if t.value.Kind == filter.String && t.value.Date.Unit != 0 {
+	if t.part {
+		zone = time.UTC // the part is that of the folder as written
+	} else if t.value.Kind == filter.String && t.value.Date.Unit != 0 {
 		zone = time.UTC        // a literal spelled as a folder is compared with the folder as written
 		if t.op == filter.Eq { // and equals the finer ones that lie in it
 			times = timeline.Union(append(slices.Clone(times), t.value.Date.Span(zone))...)
+		} else if t.op == filter.Ne {
+			times = timeline.Intersection(times, timeline.Set{t.value.Date.Span(zone)}.Complement())
 		}
 	}
 	var span timeline.Span
-	if d, ok := timeline.ParseDate(part.Value); ok && d.Unit == t.value.Date.Unit {
-		return truth(t.op.Holds(d.Start().Compare(t.value.Date.Start())))
+	written, isDate := timeline.ParseDate(part.Value)
+	l := lengthOf(part.Name)
+	if period, byDay, ok := l.read(part.Name, part.Value); isDate && written.Unit == t.value.Date.Unit && (byDay || l != week && l != quarter) {
+		return truth(t.op.Holds(written.Start().Compare(t.value.Date.Start())))
+	} else if ok && period.Unit == t.value.Date.Unit && period.More == 0 {
+		return truth(t.op.Holds(period.Start().Compare(t.value.Date.Start())))
 	} else if ok {
-		span = d.Span(zone)
-	} else if at, _, ok := timeline.ParseTime(part.Value, zone); ok {
+		span = period.Span(zone)
+	} else if at, _, ok := timeline.ParseTime(part.Value, zone); ok && !isDate {
 		if part.Value == t.value.Text {
 			return truth(t.op.Holds(0))
 		}
 		span = timeline.Instant(at)
+	} else if t.value.Kind == filter.String && (!t.orders() || t.value.Date.Unit != 0 && isDigits(t.value.Text) && !dateName.MatchString(part.Name)) {
+		return truth(t.onText(part.Value)) // text that merely could be a date, such as an id of eight digits, is still text
+	} else if !t.orders() && !t.part {
+		return truth(t.op == filter.Ne)
 	} else {
-		// Text that merely could be a date, such as an id of eight digits, is still text.
-		if t.value.Kind == filter.String && (t.op == filter.Eq || t.op == filter.Ne || t.value.Date.Unit != 0 && t.value.Text[4] != '-') {
-			return truth(t.onText(part.Name, part.Value, log))
-		}
-		t.doubt(log, part.Name, part.Value, "a date such as 2024-03-15")
-		return always
+		return n.unordered(part.Name, part.Value, "a date such as 2024-03-15")
 	}
 	if some, all := times.Holds(span); !some || all {
 		return truth(some)
@@ -71,35 +110,40 @@ func (n *node) onKey(part *Partition, zone *time.Location, log *warnings) *node 
 	return &node{kind: dateTest, column: n.column, times: timeline.Intersection(times, timeline.Set{span})}
 }
 
-// onText reports whether a value can pass. The literal decides how the two compare.
-func (t *test) onText(name, value string, log *warnings) bool {
+func (n *node) unordered(name, value, what string) *node {
+	return inDoubt(n, "value "+name, func() string {
+		return fmt.Sprintf("%.80q is not %s, so %s has no answer: to leave it out, add AND %s != %.80q; to take it, OR %[4]s == %.80[5]q",
+			name+"="+value, what, n, spec.Quote(n.column), value)
+	})
+}
+
+func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+// onText reports whether a value passes. The literal decides how the two compare, but two strings of digits
+// are ordered as numbers.
+func (t *test) onText(value string) bool {
 	switch {
 	case t.list != nil:
-		return t.list.onText(t.op, name, value, log)
+		return t.list.onText(t.op, value)
 	case t.op == filter.Like:
 		return t.pattern == nil || t.pattern.MatchString(value) != t.negated
 	case t.value.Kind == filter.Bool:
 		return t.op.Holds(strings.Compare(strings.ToLower(value), t.value.Text))
-	case t.value.Kind != filter.Numeric:
-		return t.op.Holds(strings.Compare(value, t.value.Text))
+	case t.value.Kind == filter.Numeric:
+		if n, ok := filter.ParseNumber(value); ok {
+			return t.op.Holds(n.Compare(t.value.Number))
+		}
+		return t.op != filter.Eq
+	case t.orders() && isDigits(value) && isDigits(t.value.Text):
+		a, _ := filter.ParseNumber(value)
+		b, _ := filter.ParseNumber(t.value.Text)
+		return t.op.Holds(a.Compare(b))
 	}
-	if n, ok := filter.ParseNumber(value); ok {
-		return t.op.Holds(n.Compare(t.value.Number))
-	}
-	if t.op != filter.Eq && t.op != filter.Ne {
-		t.doubt(log, name, value, "a number")
-	}
-	return t.op != filter.Eq
-}
-
-func (t *test) doubt(log *warnings, name, value, what string) {
-	if id := "value " + name; log != nil && !log.has(id) {
-		log.add(id, fmt.Sprintf("%.80q is not %s, so %s keeps it and any others like it", name+"="+value, what, t.text))
-	}
+	return t.op.Holds(strings.Compare(value, t.value.Text))
 }
 
 // onFile decides a fileTest.
-func (n *node) onFile(bucket, name string, f *File, log *warnings) bool {
+func (n *node) onFile(bucket, name string, f *File) bool {
 	t := n.test
 	switch n.column {
 	case "_file.size":
@@ -108,18 +152,18 @@ func (n *node) onFile(bucket, name string, f *File, log *warnings) bool {
 		some, _ := t.times.Holds(timeline.Instant(f.Modified))
 		return some || f.Modified.IsZero()
 	case versionID:
-		return t.onText(n.column, f.VersionID, log)
+		return t.onText(f.VersionID)
 	case isLatest:
-		return t.onText(n.column, strconv.FormatBool(f.Latest), log)
+		return t.onText(strconv.FormatBool(f.Latest))
 	case deleteMarker:
-		return t.onText(n.column, strconv.FormatBool(f.DeleteMarker), log)
+		return t.onText(strconv.FormatBool(f.DeleteMarker))
 	case "_file.name":
-		return t.onText(n.column, name, log)
+		return t.onText(name)
 	case "_file.path":
-		return t.onText(n.column, "s3://"+bucket+"/"+f.Key, log)
+		return t.onText("s3://" + bucket + "/" + f.Key)
 	}
 	if f.StorageClass == "" && !f.DeleteMarker { // as HeadObject reports the standard class
-		return t.onText(n.column, "STANDARD", log)
+		return t.onText("STANDARD")
 	}
-	return t.onText(n.column, f.StorageClass, log)
+	return t.onText(strings.ToUpper(f.StorageClass))
 }

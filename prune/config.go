@@ -25,7 +25,7 @@ type Config struct {
 	Where, Filter string
 	// Since and Until bound the spec's first time column to [Since, Until). Each is a time, or a
 	// span back from Now such as "6h". With no Spec or Layout they go by the path keys that hold a
-	// date: see [Plan.AwaitsTime].
+	// date: see [Plan.Awaits].
 	Since, Until string
 	// Now is what spans and NOW() count from. If it is zero, Compile reads the clock once.
 	Now time.Time

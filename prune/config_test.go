@@ -118,8 +118,8 @@ func TestLenientSpec(t *testing.T) {
 		return prune.Config{Spec: spec, Path: path, Mappings: renaming, LenientSpec: true, Where: `@timestamp >= "2024-01-01"`}
 	}
 	checkSelections(t, []selection{
-		{lenient("year(@timestamp), mon(@timestamp)", ""), "+year=2020", []string{"unknown transform", "skipped nothing"}},
-		{lenient("year(start)", ""), "+year=2020", []string{"renamed", "skipped nothing"}},
+		{lenient("year(@timestamp), mon(@timestamp)", ""), "+year=2020", []string{"unknown transform"}},
+		{lenient("year(start)", ""), "+year=2020", []string{"renamed"}},
 		{lenient("year(@timestamp), month(@timestamp)", "{year}"), "-2020 +2024", []string{`"month" was not detected`}},
 	})
 }

@@ -24,6 +24,8 @@ func (j *Judge) Why(f File) Decision {
 		v.Rule = j.whyDead(f.Key)
 	case !kept:
 		v.Rule = j.whyDropped(f)
+	case j.doubt != "":
+		v.Rule = j.doubt + "; so the scan is refused"
 	case j.objects.root == always:
 		v.Rule = "no condition can prune"
 	case j.at.rest == always:
@@ -41,11 +43,11 @@ func (j *Judge) WhyKey(key string) Decision {
 	defer func() { j.keyOnly = false }()
 	f := File{Key: key}
 	v := j.Why(f)
-	if !v.Kept {
+	if !v.Kept || j.doubt != "" {
 		return v
 	}
 	name, column := j.enter(key), ""
-	certain := j.at.rest.holds(func(n *node) bool {
+	certain := j.final.holds(func(n *node) bool {
 		if n.needsListing() {
 			column = n.column
 			return false
@@ -100,11 +102,12 @@ func (j *Judge) whyDead(key string) string {
 
 func (j *Judge) whyDropped(f File) string {
 	name := f.Key[strings.LastIndexByte(f.Key, '/')+1:]
-	failed := j.at.rest.where(func(n *node) bool { return !j.onObject(n, name, &f) })
+	failed := j.at.rest.where(func(n *node) bool { return j.concludeTest(&j.at, n) == never || !j.onObject(n, name, &f) })
 	rule := "the object fails " + listTests(failed)
-	if c := failed[0].clock; c != nil {
-		minute, _ := readStamp(name)
-		rule += ": by the time in its name, its rows are " + c.rows(minute).String()
+	if minute, ok := readStamp(name); ok && j.objects.stamped(failed[0]) {
+		rule += ": by the time in its name, its rows are " + failed[0].clock.rows(minute).String()
+	} else if failed[0].kind == keyTest {
+		rule += ", since it has no such path key"
 	}
 	return rule
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/s3scan/s3scan/prune/internal/spec"
 	"github.com/s3scan/s3scan/prune/internal/timeline"
@@ -16,14 +17,10 @@ type finding = atomic.Pointer[[]string]
 // findsTime reports whether the window goes by whatever path keys hold a date.
 func (p *Plan) findsTime() bool { return len(p.clocks) > 0 && p.clocks[0].found != nil }
 
-// AwaitsTime reports whether Since or Until came with no spec or layout, and no folder with a time
-// has been judged yet. If none ever is, the window means nothing, and the scan should be refused.
-func (p *Plan) AwaitsTime() bool { return p.findsTime() && p.clocks[0].found.Load() == nil }
-
 // TimeKeys returns the path keys that Since and Until go by, if they came with no spec or layout,
 // as far as has been seen.
 func (p *Plan) TimeKeys() []string {
-	if !p.findsTime() || p.AwaitsTime() {
+	if !p.findsTime() || p.clocks[0].found.Load() == nil {
 		return nil
 	}
 	return slices.Clone(*p.clocks[0].found.Load())
@@ -31,20 +28,29 @@ func (p *Plan) TimeKeys() []string {
 
 // find is [clock.date] with no spec. The outermost key that is named year, or holds a date, starts
 // the date, and keys named month, day and hour make it finer.
-func (c *clock) find(parts []Partition, log *warnings, complete bool) (d timeline.Date) {
+func (c *clock) find(parts []Partition, complete bool) (d timeline.Date, why unclear) {
 	var room [timeline.Hour]string
-	keys, start := room[:0], -1
+	keys, first := room[:0], -1
 	for i := range parts {
-		whole, isDate := c.keyDate(&parts[i])
-		switch {
-		case isDate && start < 0:
-			d, start, keys = whole, i, append(keys, parts[i].Name)
-		case isDate && log != nil && complete && !log.has("second date"):
-			log.add("second date", fmt.Sprintf("the window goes by the path key %.80q, and %s holds a date too: to choose, give a partition_spec such as %s",
-				keys[0], parts[i].quote(), spec.Entry{Kind: spec.Time, Key: parts[i].Name, Column: timeColumn, Unit: whole.Unit}))
+		part := &parts[i]
+		switch whole, isDate := c.keyDate(part); {
+		case !isDate:
+		case first < 0:
+			d, first, keys = whole, i, append(keys, part.Name)
+			d.Open = openEnd(part.Name)
+		case d.Open != 0 && openEnd(part.Name) == -d.Open:
+			d, keys = between(d, whole), append(keys, part.Name)
+		case lengthOf(keys[len(keys)-1]) != asWritten && within(whole, d):
+			d, keys = whole, append(keys, part.Name)
+		case why.why == nil && complete:
+			outer, folder := spec.Entry{Kind: spec.Time, Key: keys[0], Column: timeColumn, Unit: d.Unit}, part.quote()
+			inner := spec.Entry{Kind: spec.Time, Key: part.Name, Column: timeColumn, Unit: whole.Unit}
+			why = unclear{always: true, why: func() string {
+				return fmt.Sprintf("the window could go by the path key %.80q, and %s holds a date too: give --partition-spec '%s' or --partition-spec '%s'", outer.Key, folder, outer, inner)
+			}}
 		}
 	}
-	for start >= 0 && d.Unit < timeline.Hour {
+	for first >= 0 && d.Unit < timeline.Hour && d.More == 0 {
 		i := slices.IndexFunc(parts, func(p Partition) bool { return strings.EqualFold(p.Name, (d.Unit + 1).String()) })
 		if i < 0 {
 			break
@@ -55,10 +61,33 @@ func (c *clock) find(parts []Partition, log *warnings, complete bool) (d timelin
 		}
 		d, keys = finer, append(keys, parts[i].Name)
 	}
-	if known := c.found.Load(); start >= 0 && (known == nil || len(*known) < len(keys)) {
+	if known := c.found.Load(); first >= 0 && (known == nil || len(*known) < len(keys)) {
 		c.found.Store(new(slices.Clone(keys)))
 	}
-	return d
+	if !complete {
+		return d, why
+	}
+	if d.Open = 0; why.why == nil && first >= 0 && d.Unit < timeline.Day {
+		why = unread(parts, d)
+	}
+	return d, why
+}
+
+// unread finds a folder that would make a date finer, if we could place it.
+func unread(parts []Partition, known timeline.Date) unclear {
+	i := slices.IndexFunc(parts, func(p Partition) bool {
+		if partName.MatchString(p.Name) {
+			return known.Unit == timeline.Year
+		}
+		return isDigits(p.Value) && (strings.EqualFold(p.Name, "hour") && lookup(parts, "day") == nil || strings.EqualFold(p.Name, "day") && known.Unit == timeline.Year && lookup(parts, "month") == nil)
+	})
+	if i < 0 {
+		return unclear{}
+	}
+	folder := parts[i].quote()
+	return unclear{why: func() string {
+		return fmt.Sprintf("the window takes only a part of its %s, and cannot place %s in that: spell the folders with --layout, or test them with --where", known.Unit, folder)
+	}}
 }
 
 // keyDate returns the date that a path key holds by itself.
@@ -66,8 +95,41 @@ func (c *clock) keyDate(part *Partition) (timeline.Date, bool) {
 	if len(part.Value) == len("2006") && strings.EqualFold(part.Name, "year") {
 		return timeline.Date{}.NarrowText(part.Value)
 	}
+	if len(part.Value) < len("20061") || !isDigits(part.Value[:4]) || isDigits(part.Value) && !dateName.MatchString(part.Name) {
+		return timeline.Date{}, false
+	}
+	if l := lengthOf(part.Name); l != asWritten {
+		d, _, ok := l.read(part.Name, part.Value)
+		return d, ok
+	}
 	if len(part.Value) < len("2006-01") { // 2024-1 is as likely a quarter
 		return timeline.Date{}, false
 	}
 	return c.wholeDate(part.Value, timeline.Hour)
+}
+
+// openEnd returns the Open of a date whose name says that it is one end of a period.
+func openEnd(name string) int8 {
+	switch {
+	case len(name) < len("to") || name == "dt" || name == "date" || lengthOf(name) != asWritten:
+	case startName.MatchString(name):
+		return 1
+	case endName.MatchString(name):
+		return -1
+	}
+	return 0
+}
+
+// between returns the days from one date to another, with both.
+func between(a, b timeline.Date) timeline.Date {
+	a.Open = 0
+	x, y := a.Span(time.UTC), b.Span(time.UTC)
+	const day = 24 * 60 * 60 * 1e6
+	from := time.UnixMicro(min(x.From, y.From)).UTC().Truncate(24 * time.Hour)
+	return timeline.DateOf(from, timeline.Day, int((max(x.To, y.To)-1-from.UnixMicro())/day))
+}
+
+func within(inner, outer timeline.Date) bool {
+	_, all := timeline.Set{outer.Span(time.UTC)}.Holds(inner.Span(time.UTC))
+	return all
 }

@@ -107,7 +107,7 @@ func (j *Judge) judge(l *level, beyond bool) Verdict {
 // whether those that follow a layout's template count.
 func (j *Judge) settled(n *node, l *level, beyond bool) bool {
 	w := &j.folders
-	if n.kind == fileTest {
+	if n.kind == fileTest || n.kind == doubtTest {
 		return true
 	}
 	parts := w.parts[:l.parts]
@@ -120,7 +120,8 @@ func (j *Judge) settled(n *node, l *level, beyond bool) bool {
 			return !l.route.timed && !l.route.timeFrom(l.read)
 		case w.spelled(c):
 			return l.astray
-		case c.date(parts, nil, false).Unit == c.finest:
+		}
+		if d, _ := c.date(parts, nil, false); d.Unit == c.finest && d.Open == 0 {
 			return true
 		}
 	}

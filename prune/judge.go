@@ -1,7 +1,6 @@
 package prune
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -19,11 +18,13 @@ type Judge struct {
 	folders walk // for Below, which is also asked about paths that do not exist
 
 	// The verdict on the folder objects.path or, if the layout reads file names, on the last one.
-	known     bool
-	stem      string // the part of that name that the layout read
-	at        level
-	perObject bool
-	shared    []Partition
+	known  bool
+	stem   string // the part of that name that the layout read
+	at     level
+	final  *node // what conclude has left of at
+	lacks  bool
+	doubt  string
+	shared []Partition
 
 	spelled map[string][]string // continuations, by what decides them
 	keyOnly bool                // set during WhyKey
@@ -58,7 +59,7 @@ func (p *Plan) NewJudge(s Scope) *Judge {
 // outermost first, in a slice that stays valid and is shared, so it must not be changed.
 func (j *Judge) Keep(f File) ([]Partition, bool) {
 	name := j.enter(f.Key)
-	if j.at.rest == never || j.perObject && !j.at.rest.holds(func(n *node) bool { return j.onObject(n, name, &f) }) {
+	if !j.decide(f.Key, func(n *node) bool { return j.onObject(n, name, &f) }) {
 		return nil, false
 	}
 	return j.shared, true
@@ -67,10 +68,12 @@ func (j *Judge) Keep(f File) ([]Partition, bool) {
 // KeepFolder is Keep for a folder, whose key ends in a slash. It applies no test of a _file column.
 func (j *Judge) KeepFolder(key string) ([]Partition, bool) {
 	j.enter(key)
-	if j.objects.top().rest == never {
+	top := j.objects.top()
+	j.known, j.final = false, j.conclude(top)
+	if !j.decide(key, func(*node) bool { return true }) {
 		return nil, false
 	}
-	return slices.Clone(j.objects.parts[:j.objects.top().parts]), true
+	return slices.Clone(j.objects.parts[:top.parts]), true
 }
 
 // Partitions returns what Keep, or KeepFolder for a folder, gives for a key that it keeps.
@@ -78,8 +81,10 @@ func (j *Judge) Partitions(key string) []Partition {
 	if j.enter(key); j.at.rest != never {
 		return j.shared
 	}
-	parts, _ := j.KeepFolder(key)
-	return parts
+	if top := j.objects.top(); top.rest != never {
+		return slices.Clone(j.objects.parts[:top.parts])
+	}
+	return nil
 }
 
 // Before reports whether every row that key's folder can hold is earlier than t, in the spec's
@@ -162,23 +167,14 @@ func (j *Judge) arrive(l level, key string) {
 	if w.strict && (l.route == nil || !l.route.ends) {
 		l.rest = never
 	}
-	if j.at, j.perObject = l, false; l.rest == never {
+	if j.at, j.final, j.lacks = l, never, false; l.rest == never {
 		return
 	}
 	w.log.kept.set()
 	if l.when != (form.When{}) {
 		w.log.dated.set()
 	}
-	if w.findsTime() {
-		w.span(w.clocks[0], &l, w.log, true) // for its warning
-	}
-	l.rest.tests(func(t *node) {
-		if t.kind == timeTest && w.span(t.clock, &l, w.log, true) == timeline.Always && w.strict && !w.log.has("undated") {
-			w.log.add("undated", fmt.Sprintf("[layout] files with no date where the layout has one, such as %q, are kept whatever the window: "+
-				"if a prefix comes before the date, end the resource with it", key))
-		}
-		j.perObject = j.perObject || t.kind == fileTest || w.stamped(t)
-	})
+	j.final = j.conclude(&l)
 	if len(w.parts) == 0 {
 		j.shared = nil
 	} else if w.log.keyed.set(); !slices.Equal(j.shared, w.parts) {
@@ -194,7 +190,7 @@ func (p *Plan) stamped(n *node) bool {
 // onObject decides a test that the folders left open.
 func (j *Judge) onObject(n *node, name string, f *File) bool {
 	if n.kind == fileTest {
-		return j.keyOnly && n.needsListing() || n.onFile(j.scope.Bucket, name, f, j.objects.log)
+		return j.keyOnly && n.needsListing() || n.onFile(j.scope.Bucket, name, f)
 	}
 	if j.objects.stamped(n) {
 		if minute, ok := readStamp(name); ok {

@@ -18,9 +18,10 @@ const (
 
 var now = time.Date(2024, 3, 15, 12, 0, 0, 0, time.UTC)
 
+// compile keeps what is in doubt. Package pipeline tests what is refused.
 func compile(t testing.TB, c prune.Config) *prune.Plan {
 	t.Helper()
-	if c.Now.IsZero() {
+	if c.Superset = true; c.Now.IsZero() {
 		c.Now = now
 	}
 	plan, err := prune.Compile(c)
@@ -84,7 +85,7 @@ func TestPathKeys(t *testing.T) {
 	const template = "{account}/logs/{year}"
 	for _, c := range []struct{ detection, path, key, want string }{
 		{"", "", "t/a=1/x/b=007/c=3", "a=1 b=007"},
-		{"HIVE", "", "=1/a=b=c/k=/a=1/a=2/f", "k= a=1"},
+		{"HIVE", "", "=1/a=b=c/k=/a=1/a=2/f", "a=b=c k="},
 		{"", "", "v=a+b%20c/w=a%252Fb/x=100%/y=%zz%20/a%3Ab=1/f", "v=a+b c w=a%2Fb x=100% y=%zz%20 a:b=1"},
 		{"", "", "k=__HIVE_DEFAULT_PARTITION__/l=NULL//f", "k:null l=NULL"},
 		{"None", "", "a=1/f", ""},
@@ -115,7 +116,7 @@ func TestKeyFilters(t *testing.T) {
 	const null = "k=__HIVE_DEFAULT_PARTITION__"
 	checkSelections(t, []selection{
 		{where("month == 7"), "+month=07 +month=7 +month=7.0 -month=08 -month=july", nil},
-		{where(`month == "7"`), "-month=07 +month=7", nil},
+		{where(`month == "7"`), "+month=07 +month=7", nil},
 		{where("n > 2"), "-n=2 +n=9 +n=10 -n=-3 +n=abc +n=def", []string{`"n=abc" is not a number`}},
 		{where("NOT n > 2"), "+n=2 -n=9 +n=abc", []string{"not a number"}},
 		{where("n != 2"), "-n=02 +n=abc", nil},
@@ -129,14 +130,14 @@ func TestKeyFilters(t *testing.T) {
 		{where(`k NOT IN ("a", 'b')`), "-" + null + " -k=a -k=b +k=c", nil},
 		{where(`WHERE aws-region LIKE "eu-*-?"`), "+aws-region=eu-west-1 -aws-region=eu-west-10 -aws-region=us-eu-a-1", nil},
 		{where(`k NOT LIKE ("a\\*", "b.")`), "-k=a* +k=ab -k=b. +k=bc -" + null, nil},
-		{where(`k LIKE "a%"`), "-k=ab", []string{"wildcards are * and ?"}},
+		{where(`k LIKE "a%"`), "+k=ab", []string{"wildcards are * and ?"}},
 		{where("`a b` = 'it''s' OR n BETWEEN 2 AND 4"), "+a%20b=it's/n=9 +a%20b=x/n=4 -a%20b=x/n=5", nil},
 		{where("n NOT BETWEEN 2 AND 4 AND n <> 9"), "+n=1 -n=2 -n=9", nil},
 		{where("ok == true"), "+ok=True -ok=false", nil},
 		{where("a == 1 OR a == 2 AND b == 3"), "+a=1/b=0 -a=2/b=0 +a=2/b=3", nil},
 		{where("year == 2024"), "+loose -year=2023 +old/year=2024 -year=2023/year=2024", nil},
 		{where("status == 500 AND NOT status == 500 AND n == 1"), "+n=1 -n=2", []string{`column "status" is neither`}},
-		{where("status == 500 OR n == 1"), "+n=1 +n=2", []string{"skipped nothing"}},
+		{where("status == 500 OR n == 1"), "+n=1 +n=2", []string{"skips nothing"}},
 		{where(`year == YEAR("2024-01-01") AND m == DATE_EXTRACT("month_of_year", NOW() - 1 month)`), "+year=2024/m=02 -year=2024/m=03 -year=2023", nil},
 		{where("1 == 1.0 AND (TRUE) AND (n) == (1)"), "+n=1 -n=2", nil},
 		{prune.Config{Spec: "aws-region=region, identity(az)", Where: `region == "eu" AND aws-region != "x" AND az == "a"`},
@@ -149,7 +150,7 @@ func TestFileColumns(t *testing.T) {
 	f := prune.File{Key: "n=1/part-7.csv", Size: 2048, Modified: now.Add(-time.Hour), StorageClass: "GLACIER"}
 	for condition, want := range map[string]bool{
 		`_file.name LIKE "part-?.csv"`:             true,
-		`_file.name == "n=1/part-7.csv"`:           false,
+		`_file.name == "part-7"`:                   false,
 		`_file.path == "s3://b/n=1/part-7.csv"`:    true,
 		`_file.size > 2047.5 AND _file.size < 1e4`: true,
 		`_file.size > 2048`:                        false,
@@ -205,7 +206,7 @@ func TestKeysBelowSkippedFoldersAreNotCalledMissing(t *testing.T) {
 	judge := plan.NewJudge(prune.Scope{})
 	judge.Keep(prune.File{Key: "README"})
 	judge.Below("year=2023/")
-	if plan.Finish(); len(plan.Warnings()) > 0 {
+	if plan.Finish(); len(plan.Warnings()) != 1 || !strings.HasPrefix(plan.Warnings()[0], `"README" is kept`) {
 		t.Errorf("warnings are %q", plan.Warnings())
 	}
 }

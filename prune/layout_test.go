@@ -108,7 +108,7 @@ func TestLayouts(t *testing.T) {
 		}
 		plan.Finish()
 		for _, w := range plan.Warnings() {
-			if !strings.Contains(w, `03/99/" is no date`) && !strings.Contains(w, `such as "site2020-01-01", are kept`) {
+			if !strings.Contains(w, `03/99/" is no date`) && !strings.Contains(w, `is kept, as are any like it`) {
 				t.Errorf("%+v: %s", c.config, w)
 			}
 		}
@@ -117,7 +117,7 @@ func TestLayouts(t *testing.T) {
 
 func TestAPatternOutsideTheLayoutIsWarnedOf(t *testing.T) {
 	checkSelections(t, []selection{
-		{prune.Config{Layout: "cloudtrail", Since: "6h"}, "+exports/2020/01/01", []string{"no date folder of the cloudtrail layout"}},
+		{prune.Config{Layout: "cloudtrail", Since: "6h"}, "+exports/2020/01/01", []string{"gives ts a time"}},
 		{prune.Config{Layout: "cloudtrail"}, "+exports/2020/01/01", nil},
 	})
 }

@@ -34,7 +34,7 @@ func gather(kind nodeKind, kids []*node) []*node {
 		op, word = filter.Ne, "NOT IN"
 	}
 	listable := func(n *node) bool {
-		return n.test != nil && n.test.op == op && n.test.list == nil && !n.test.year && n.column != "_file.size" && n.column != "_file.modified"
+		return n.test != nil && n.test.op == op && n.test.list == nil && !n.test.part && n.test.asDate == nil && n.column != "_file.size" && n.column != "_file.modified"
 	}
 	byColumn := map[string][]*node{}
 	for _, n := range kids {
@@ -115,10 +115,13 @@ func (l *list) during(value string, zone *time.Location) []*node {
 	return l.times[from(span.From):from(span.To)]
 }
 
-func (l *list) onKey(op filter.Op, part *Partition, zone *time.Location, log *warnings) *node {
+func (l *list) onKey(op filter.Op, part *Partition, zone *time.Location) *node {
 	results := append(l.near(part.Value), l.during(part.Value, zone)...)
+	if n := lengthOf(part.Name); n != asWritten && len(l.numbers) < len(l.all) {
+		results = slices.Clone(l.all)
+	}
 	for i, n := range results {
-		results[i] = n.onKey(part, zone, log)
+		results[i] = n.onKey(part, zone)
 	}
 	if op == filter.Eq {
 		return join(or, results)
@@ -126,19 +129,19 @@ func (l *list) onKey(op filter.Op, part *Partition, zone *time.Location, log *wa
 	return join(and, results)
 }
 
-func (l *list) onText(op filter.Op, name, value string, log *warnings) bool {
-	equal := slices.ContainsFunc(l.near(value), func(n *node) bool { return n.test.onText(name, value, log) == (op == filter.Eq) })
+func (l *list) onText(op filter.Op, value string) bool {
+	equal := slices.ContainsFunc(l.near(value), func(n *node) bool { return n.test.onText(value) == (op == filter.Eq) })
 	return equal == (op == filter.Eq)
 }
 
-// equalities returns the tests for equality with text that t is made of.
-func (t *test) equalities() (found []*test) {
-	if t.list != nil {
-		for _, n := range t.list.all {
-			found = append(found, n.test.equalities()...)
+// equalities returns the tests for equality with text that n is made of.
+func (n *node) equalities() (found []*node) {
+	if t := n.test; t.list != nil {
+		for _, member := range t.list.all {
+			found = append(found, member.equalities()...)
 		}
-	} else if t.op == filter.Eq && t.value.Kind == filter.String {
-		found = append(found, t)
+	} else if t.op == filter.Eq && t.value.Kind == filter.String && !t.timed && t.value.Text != "" {
+		found = append(found, n)
 	}
 	return found
 }

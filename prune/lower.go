@@ -2,6 +2,7 @@ package prune
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -39,42 +40,61 @@ func (b *builder) lower(e *filter.Expr, negated bool, complain complaint) *node 
 }
 
 func (b *builder) lowerTest(e *filter.Expr, negated bool, complain complaint) *node {
-	t := newTest(e, negated)
-	if e.Keyword == "LIKE" && strings.Contains(t.value.Text, "%") && !strings.ContainsAny(t.value.Text, "*?") {
-		b.log.add("like", fmt.Sprintf("in %s the %% is a plain character: the wildcards are * and ?", t.text))
-	}
-	if e.Part != "" && (e.Part != "year" || e.Op == filter.IsNull) {
-		b.note(t.text + ": only the year of a time is one range, so every file is kept")
-		return always
-	}
-	if strings.HasPrefix(e.Column, "_file.") {
-		return b.lowerFile(e, t, complain)
-	}
-	if c := b.clock(e.Column); c != nil {
-		return b.lowerTime(e, t, c, complain)
-	}
-	b.columns = append(b.columns, e.Column)
-	return &node{kind: keyTest, column: e.Column, test: t}
-}
-
-func (b *builder) lowerTime(e *filter.Expr, t *test, c *clock, complain complaint) *node {
-	if t.op == filter.IsNull || t.op == filter.Like {
-		if !t.negated || t.op == filter.Like {
-			b.note(t.text + ": a folder's date cannot tell")
+	doubt := func(problem string) *node {
+		if b.config.Superset {
+			b.warnNote(problem)
+		} else {
+			complain(e, problem)
 		}
 		return always
 	}
-	if !b.readsAsTime(e, t, c.seconds, complain) {
+	c, isFile := b.clock(e.Column), strings.HasPrefix(e.Column, "_file.")
+	_, declared := b.declared[e.Column]
+	t := newTest(e, negated)
+	if text := t.value.Text; e.Keyword == "LIKE" && strings.Contains(text, "%") && !strings.Contains(text, `\%`) && (!strings.ContainsAny(text, "*?") || strings.HasSuffix(text, "%")) {
+		return doubt(fmt.Sprintf("in %s the %% is a plain character, and the wildcards are * and ?: write %.80q, or for the character itself %.80q",
+			t.text, strings.ReplaceAll(text, "%", "*"), strings.ReplaceAll(text, "%", `\%`)))
+	}
+	if e.Part != "" && e.Part != "year" && e.Op != filter.IsNull && e.Op != filter.Like {
+		if b.recurring++; b.config.Superset && c != nil || declared && c == nil {
+			b.note(t.text + ": only the year of a time is one range, so every file is kept")
+			return always
+		} else if b.recurring > maxRecurring {
+			return doubt(fmt.Sprintf("more than %d tests of a month, a day or an hour: write ranges, as in HOUR(ts) BETWEEN 9 AND 17", maxRecurring))
+		} else if t.times, t.timed = recurring(e.Part, t.op, t.value.Number); !t.timed {
+			return doubt(t.text + " is finer than any folder: test an hour, or a range of times")
+		}
+	}
+	switch {
+	case isFile:
+		return b.lowerFile(e, t, complain, doubt)
+	case c == nil:
+		b.columns = append(b.columns, e.Column)
+		return &node{kind: keyTest, column: e.Column, test: t}
+	case t.op == filter.IsNull && t.negated:
+		return always
+	case t.op == filter.IsNull && (!e.Implied || declared || b.config.Superset), t.op == filter.Like && declared:
+		b.note(t.text + ": a folder's date cannot tell")
+		return always
+	case t.op == filter.IsNull:
+		return doubt(fmt.Sprintf("must_not also passes the rows with no %.40q, which any folder may hold: for the other times alone, write their own range", e.Column))
+	case t.op == filter.Like:
+		return doubt(fmt.Sprintf(`%s tests a time as text: write a range, as in %s >= "2024-03-01" AND %[2]s < "2024-04-01"`, t.text, spec.Quote(e.Column)))
+	case !b.readsAsTime(e, t, c.seconds, complain, doubt):
 		return always
 	}
 	return c.within(t.times)
 }
 
 // readsAsTime makes sure that t has its times, reading a number as a count since 1970.
-func (b *builder) readsAsTime(e *filter.Expr, t *test, seconds bool, complain complaint) bool {
+func (b *builder) readsAsTime(e *filter.Expr, t *test, seconds bool, complain complaint, doubt func(string) *node) bool {
 	n, ok := filter.ParseNumber(t.value.Text)
 	// Ten digits in quotes can spell an hour, but on a column of seconds they are seconds.
 	if t.timed && (!ok || !seconds || t.value.Date.Unit != timeline.Hour) {
+		return true
+	}
+	if t.asDate != nil && t.asDate.value.Date.Unit == timeline.Day { // as a count it would be in 1970
+		t.timed, t.times = true, t.asDate.times
 		return true
 	}
 	if !ok {
@@ -87,9 +107,8 @@ func (b *builder) readsAsTime(e *filter.Expr, t *test, seconds bool, complain co
 	}
 	at, ok := n.Epoch(unit)
 	if !ok || at.Year() < 1971 || at.Year() > 2100 {
-		text := fmt.Sprintf("%s skips nothing: as %s the number is not between the years 1971 and 2100, so the unit is likely wrong", t.text, name)
-		b.log.add("unit "+e.Column, text)
-		b.note(text)
+		doubt(fmt.Sprintf("%s skips nothing: as %s the number is not between the years 1971 and 2100, so the unit is likely wrong: "+
+			`write a time such as "2024-03-15T10:00:00Z", or bind the column as in day(%s, %s)`, t.text, name, spec.Quote(e.Column), map[bool]string{false: "epoch_second", true: "epoch_millis"}[seconds]))
 		return false
 	}
 	t.timed, t.times = true, passing(t.op, at, at)
@@ -101,20 +120,33 @@ var fileColumns = append([]string{"_file.name", "_file.path", "_file.size", "_fi
 // FileColumns returns the names by which a filter tests the object itself.
 func FileColumns() []string { return slices.Clone(fileColumns) }
 
-func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint) *node {
+func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint, doubt func(string) *node) *node {
+	text := t.value.Text
 	switch {
 	case !slices.Contains(fileColumns, e.Column):
 		complain(e, fmt.Sprintf("unknown column %.40q: use %s", e.Column, strings.Join(fileColumns, ", ")))
 	case t.op == filter.IsNull:
 		return truth(t.negated)
 	case e.Column == "_file.modified" && t.op != filter.Like:
-		if !b.readsAsTime(e, t, false, complain) {
+		if !b.readsAsTime(e, t, false, complain, doubt) {
 			return always
 		}
 	case e.Column == "_file.modified" || e.Part != "":
 		complain(e, fmt.Sprintf("%s cannot be tested like that", e.Column))
 	case (e.Column == isLatest || e.Column == deleteMarker) && !t.isTruthTest():
 		complain(e, fmt.Sprintf("%s is true or false: write %[1]s == true", e.Column))
+	case e.Column == "_file.path" && e.Keyword != "RLIKE" && !strings.HasPrefix(text, "s3:") && (t.op != filter.Like || !strings.HasPrefix(text, "*")):
+		return doubt(fmt.Sprintf("_file.path is the whole address: write %.80q", "s3://BUCKET/"+text))
+	case e.Column == "_file.name" && e.Keyword != "RLIKE" && strings.Contains(text, "/"):
+		return doubt("_file.name has no folders: for those, test _file.path, as in _file.path LIKE \"*/tmp/*\"")
+	case e.Column == "_file.name" && t.orders() && t.value.Kind != filter.String:
+		return doubt("_file.name is text: put the other side in quotes")
+	case e.Column == "_file.storage_class" && t.op == filter.Like:
+		if t.pattern != nil {
+			t.pattern, _ = regexp.Compile("(?i)" + t.pattern.String()) // it has compiled without
+		}
+	case e.Column == "_file.storage_class":
+		t.value.Text = strings.ToUpper(text)
 	case e.Column == "_file.size":
 		var ok bool
 		if t.value.Number, ok = filter.ParseSize(t.value.Text); !ok || t.op == filter.Like {
@@ -137,7 +169,7 @@ func (b *builder) warnNote(text string) {
 }
 
 func newTest(e *filter.Expr, negated bool) *test {
-	t := &test{op: e.Op, value: e.Value, year: e.Part == "year"}
+	t := &test{op: e.Op, value: e.Value, part: e.Part != ""}
 	subject := spec.Quote(e.Column)
 	if e.Part != "" {
 		subject = strings.ToUpper(e.Part) + "(" + subject + ")"
@@ -158,12 +190,55 @@ func newTest(e *filter.Expr, negated bool) *test {
 		t.op = t.op.Negate()
 	}
 	t.text = fmt.Sprintf("%s %s %.80s", subject, t.op, e.Value)
-	if t.year {
+	n, isNumber := filter.ParseNumber(e.Value.Text)
+	switch {
+	case e.Part == "year":
 		t.timed, t.times = true, passingYears(t.op, e.Value.Number)
-	} else if e.Value.Timed {
+	case e.Part != "":
+	case e.Value.Kind == filter.String && isDigits(e.Value.Text) && isNumber && len(e.Value.Text) <= len("2006") && slices.Contains(numberKeys, strings.ToLower(e.Column)):
+		t.value = filter.Literal{Kind: filter.Numeric, Text: e.Value.Text, Number: n}
+	case e.Value.Timed:
 		t.timed, t.times = true, passing(t.op, e.Value.First, e.Value.Last)
+	case e.Value.Kind == filter.Numeric:
+		if l := filter.StringLiteral(e.Value.Text); l.Timed {
+			t.asDate = &test{op: t.op, value: l, text: t.text, timed: true, times: passing(t.op, l.First, l.Last)}
+		}
 	}
 	return t
+}
+
+// numberKeys hold numbers, however a filter quotes them.
+var numberKeys = []string{"year", "month", "day", "hour", "minute"}
+
+// maxRecurring bounds the tests that are written out as spans of time, at up to two megabytes each.
+const maxRecurring = 64
+
+// recurring returns the instants at which a part of the time stands in relation op to n, if that part is an
+// hour or longer. It covers the years that a folder can name, and for a month all.
+func recurring(part string, op filter.Op, n filter.Number) (set timeline.Set, ok bool) {
+	first, last, months, step := timeline.FirstYear, timeline.LastYear, 0, 24*time.Hour
+	switch {
+	case strings.HasPrefix(part, "month"):
+		first, last, months = 1, 9999, 1
+	case strings.HasPrefix(part, "hour"):
+		step = time.Hour
+	case !strings.HasPrefix(part, "day"):
+		return nil, false
+	}
+	of, end := filter.TimePart(part), time.Date(last+1, 1, 1, 0, 0, 0, 0, time.UTC)
+	for t := time.Date(first, 1, 1, 0, 0, 0, 0, time.UTC); t.Before(end); {
+		next := t.Add(step)
+		if months > 0 {
+			next = t.AddDate(0, months, 0)
+		}
+		if k, passes := len(set)-1, op.Holds(filter.Int(int64(of(t))).Compare(n)); passes && k >= 0 && set[k].To == t.UnixMicro() {
+			set[k].To = next.UnixMicro()
+		} else if passes {
+			set = append(set, timeline.Span{From: t.UnixMicro(), To: next.UnixMicro()})
+		}
+		t = next
+	}
+	return set, true
 }
 
 // passing returns the instants that stand in relation op to a literal that covers first to last.

@@ -19,6 +19,8 @@ type node struct {
 	test  *test        // of a keyTest or fileTest
 	times timeline.Set // of a timeTest or dateTest
 	clock *clock       // of a timeTest
+	soft  bool         // of a timeTest: an object with no time passes, as under a lookback
+	doubt *doubt
 }
 
 type nodeKind uint8
@@ -27,10 +29,11 @@ const (
 	constant nodeKind = iota
 	and
 	or
-	keyTest  // of a column that a path key may supply
-	fileTest // of a _file column
-	timeTest // of a column that the spec binds to a date
-	dateTest // the instants of a date-valued path key that pass; it lives only while they are combined
+	keyTest   // of a column that a path key may supply
+	fileTest  // of a _file column
+	timeTest  // of a column that the spec binds to a date
+	dateTest  // the instants of a date-valued path key that pass; it lives only while they are combined
+	doubtTest // one that a folder could not decide
 )
 
 var always, never = &node{}, &node{}
@@ -71,7 +74,7 @@ func join(kind nodeKind, kids []*node) *node {
 		timed = slices.DeleteFunc(timed, func(n *node) bool {
 			same := n.kind == merged.kind && n.column == merged.column
 			if same {
-				sets = append(sets, n.times)
+				sets, merged.soft = append(sets, n.times), merged.soft && n.soft
 			}
 			return same
 		})

@@ -13,7 +13,7 @@ const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 // hiveKey reads a folder of the form name=value, as Hive writes it or as Iceberg does.
 func hiveKey(folder string, iceberg bool) (Partition, bool) {
 	i := strings.IndexByte(folder, '=')
-	if i <= 0 || strings.IndexByte(folder[i+1:], '=') >= 0 {
+	if i <= 0 {
 		return Partition{}, false
 	}
 	name := folder[:i]

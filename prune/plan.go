@@ -28,12 +28,14 @@ type Plan struct {
 	typed   []spec.Entry // those of entries that the user gave
 	clocks  []*clock     // the time columns, in the spec's order
 
-	root    *node
-	motion  Motion
-	columns []string            // that the filter tests, without _file.*
-	keys    map[string]*keyRole // the path keys that the spec or the filter names
+	root     *node
+	motion   Motion
+	windowed bool                // by Since, Until or NotBefore
+	declared map[string]Mapping  // the columns that are known to be in the files
+	columns  []string            // that the filter tests, without _file.*
+	keys     map[string]*keyRole // the path keys that the spec or the filter names
 	// equalities holds the tests of a path key for equality with text.
-	equalities []*test
+	equalities []*node
 	notes      []string // conditions that cannot prune, and why
 	log        *warnings
 }
@@ -43,7 +45,7 @@ func Compile(c Config) (*Plan, error) {
 	if c.Now.IsZero() {
 		c.Now = time.Now().Truncate(time.Second)
 	}
-	b := &builder{Plan: &Plan{log: newWarnings(c.Superset), keys: map[string]*keyRole{}}, config: c}
+	b := &builder{Plan: &Plan{log: newWarnings(c.Superset), keys: map[string]*keyRole{}, declared: c.Mappings}, config: c}
 	b.readPaths()
 	b.readSpec()
 	b.readFilters()
@@ -56,6 +58,7 @@ func Compile(c Config) (*Plan, error) {
 type builder struct {
 	*Plan
 	config     Config
+	recurring  int // tests of a month, a day or an hour
 	errs       []error
 	specBroken bool // so its bindings are missing for a reason that is already reported
 }
@@ -90,7 +93,7 @@ func (b *builder) readPaths() {
 	}
 	switch mode {
 	case "", "auto", "iceberg":
-		b.hive, b.iceberg, b.guessed = true, mode == "iceberg", mode != "iceberg"
+		b.hive, b.iceberg, b.guessed = true, mode == "iceberg", mode == ""
 		if b.iceberg && path != "" && !b.ownKeys {
 			b.fail("partition_path", errors.New(`has no use when partition_detection is "iceberg": remove it, or use "template" or "auto"`))
 			return
@@ -158,7 +161,7 @@ func (b *builder) readFilters() {
 		}
 		e, warned, err := filter.ParseDSL(c.Filter, c.Now, formats)
 		for _, w := range warned {
-			b.warnNote("[filter] " + w)
+			b.doubt("filter", w)
 		}
 		if err != nil {
 			b.fail("filter", err)
@@ -175,31 +178,42 @@ func (b *builder) readFilters() {
 		b.log.add("", "the filter contradicts itself, so nothing can match")
 	}
 	b.assignRoles()
-	b.root.tests(func(n *node) {
-		if n.kind == keyTest {
-			b.equalities = append(b.equalities, n.test.equalities()...)
+	for _, n := range b.root.where(func(n *node) bool { return n.kind == keyTest }) {
+		b.equalities = append(b.equalities, n.equalities()...)
+	}
+	byColumn := map[string][]*test{}
+	for _, n := range b.equalities {
+		byColumn[n.column] = append(byColumn[n.column], n.test)
+	}
+	for _, role := range b.keys {
+		for _, column := range role.columns {
+			for _, t := range byColumn[column] {
+				role.wanted[plain(t.value.Text)] = append(role.wanted[plain(t.value.Text)], t)
+			}
 		}
-	})
+	}
 }
 
 // Unfiltered returns a plan that reads keys as p does, and drops only those that do not fit its
 // layout. It has warnings of its own.
 func (p *Plan) Unfiltered() *Plan {
 	all := *p
+	all.windowed = false
 	all.root, all.log, all.keys = always, newWarnings(p.log.superset), nil
 	return &all
 }
 
 // A keyRole says what a path key means to the filter.
 type keyRole struct {
-	columns []string // that take the key's value
+	columns []string           // that take the key's value
+	wanted  map[string][]*test // for equality with text, by its plain spelling
 	seen    flag
 }
 
 func (b *builder) assignRoles() {
 	role := func(key string) *keyRole {
 		if b.keys[key] == nil {
-			b.keys[key] = &keyRole{}
+			b.keys[key] = &keyRole{wanted: map[string][]*test{}}
 		}
 		return b.keys[key]
 	}

@@ -5,55 +5,72 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/s3scan/s3scan/prune/internal/filter"
+	"github.com/s3scan/s3scan/prune/internal/timeline"
 )
 
-// suspectIceberg warns if a folder that has just failed would pass as Iceberg means it. The walk
-// need not have a log: a folder that fails is often skipped, and none of its objects is judged.
-func (w *walk) suspectIceberg(before level, folder string, read Partition) {
-	meant, _ := hiveKey(folder, true)
-	if meant == read || w.Plan.log.has("iceberg") {
-		return
+// onEitherSpelling is onKey for a folder that Iceberg would read as other. Nobody has said which wrote it.
+func (n *node) onEitherSpelling(part, other *Partition, zone *time.Location) *node {
+	as := n.onKey(part, zone)
+	_, _, isTime := timeline.ParseTime(part.Value, zone)
+	if isTime || as.kind != constant || as == n.onKey(other, zone) || n.test.spells(part.Value) {
+		return as
 	}
-	trial := walk{Plan: w.Plan, parts: slices.Clone(w.parts[:before.parts]), strict: w.strict}
-	if trial.add(&before, meant); before.rest != never {
-		w.Plan.log.add("iceberg", fmt.Sprintf("the folder %.200q fails the filter only as it is spelled: Iceberg writes + for a space and null for a null, "+
-			"and --partition-detection iceberg reads them so (hive does not, and is quiet)", w.path[:before.end]))
-	}
+	folder := part.quote()
+	return inDoubt(n, "iceberg", func() string {
+		return fmt.Sprintf("whether %s passes %s depends on who wrote it: give --partition-detection iceberg, in which + is a space and null is null, "+
+			"or --partition-detection hive, in which they are as written", folder, n)
+	})
 }
 
-// A nearMiss follows a test for equality with text, to see if it fails only for how values are written.
+// spells reports whether the test has the value as it is written.
+func (t *test) spells(value string) bool {
+	if t.list != nil {
+		return slices.ContainsFunc(t.list.texts[plain(value)], func(n *node) bool { return n.test.spells(value) })
+	}
+	return t.op != filter.IsNull && (t.value.Text == value || t.op == filter.Like && strings.Contains(t.value.Text, "+"))
+}
+
+// A nearMiss follows a test for equality with text, to see if any object has its value.
 type nearMiss struct {
 	hit  flag
-	near atomic.Pointer[Partition]
+	near atomic.Pointer[Partition] // a folder that differs only in how the value is written
 }
 
 // plain takes from a value what people overlook: letter case and leading zeros.
 func plain(value string) string { return strings.ToLower(strings.TrimLeft(value, "0")) }
 
-// noteValue is told of each value of a path key that the test meets.
-func (t *test) noteValue(part *Partition) {
-	switch {
-	case t.op != filter.Eq || t.value.Kind != filter.String || t.miss.hit.Load():
-	case part.Value == t.value.Text:
-		t.miss.hit.set()
-	case part.Value != "" && t.value.Text != "" && t.miss.near.Load() == nil && plain(part.Value) == plain(t.value.Text):
-		t.miss.near.Store(&Partition{Name: strings.Clone(part.Name), Value: strings.Clone(part.Value)})
-	}
-}
-
-// misspelled returns a warning if a text in the filter has matched no folder, and nearly matched one.
-func (p *Plan) misspelled() (text string) {
-	for _, t := range p.equalities {
-		if near := t.miss.near.Load(); near != nil && !t.miss.hit.Load() && !p.names(near) {
-			return fmt.Sprintf("no folder passes %s, and %s fails only for its spelling: write %.80q", t.text, near.quote(), near.Value)
+// noteValue is told of each value of a path key. The folder may be one that does not exist, unless real.
+func (r *keyRole) noteValue(part *Partition, real bool) {
+	for _, t := range r.wanted[plain(part.Value)] {
+		if part.Value != t.value.Text && t.miss.near.Load() == nil {
+			t.miss.near.Store(&Partition{Name: strings.Clone(part.Name), Value: strings.Clone(part.Value)})
+		} else if part.Value == t.value.Text && real {
+			t.miss.hit.set()
 		}
 	}
-	return ""
 }
 
-// names reports whether the filter also has the value as it is spelled.
-func (p *Plan) names(part *Partition) bool {
-	return slices.ContainsFunc(p.equalities, func(t *test) bool { return t.value.Text == part.Value })
+// misspelled returns a warning if a text in the filter has matched nothing, and either nearly matched a
+// folder, or is one of several of which another has matched.
+func (p *Plan) misspelled() string {
+	found, spelled := map[string]bool{}, map[string]bool{}
+	for _, n := range p.equalities {
+		found[n.column], spelled[n.test.value.Text] = found[n.column] || n.test.miss.hit.Load(), true
+	}
+	var missing []*node
+	for _, n := range p.equalities {
+		t := n.test
+		if near := t.miss.near.Load(); near != nil && !t.miss.hit.Load() && !spelled[near.Value] {
+			return fmt.Sprintf("no folder passes %s, and %s fails only for its spelling: write %.80q", t.text, near.quote(), near.Value)
+		} else if found[n.column] && !t.miss.hit.Load() {
+			missing = append(missing, n)
+		}
+	}
+	if missing == nil {
+		return ""
+	}
+	return "nothing was found for " + listTests(missing)
 }

@@ -27,11 +27,11 @@ func TestTimeWindows(t *testing.T) {
 		{bound("year(ts)", `DATE_EXTRACT("YEAR", ts) NOT IN (2024, 2024.5)`), "+year=2023 -year=2024 +year=2025", nil},
 		{bound("year(ts)", "MONTH(ts) == 6 AND NOT HOUR(ts) < 3 AND ts IS NULL"), years, nil},
 		{bound("year(ts)", `ts > "0001-01-01" AND ts < "9999-12-31" AND YEAR(ts) < 99999`), years, nil},
-		{bound("year(ts)", `ts > "3000-01-01" AND ts < "4000-01-01"`), "-year=2200 +loose", nil},
+		{bound("year(ts)", `ts > "3000-01-01" AND ts < "4000-01-01"`), "-year=2200 +loose", []string{"loose/f"}},
 		{bound("year(ts)", "ts >= 1704067200000"), "-year=2023 +year=2024", nil},
 		{bound("YEAR(ts, EPOCH_SECOND)", `ts >= "1704067200"`), "-year=2023 +year=2024", nil},
 		{bound("year(ts, epoch_second)", `ts >= "2001010100"`), "-year=2024 +year=2033", nil},
-		{bound("year(ts)", "ts < 1704067200 OR NOT ts > 1704067201"), years, []string{"the unit is likely wrong"}},
+		{bound("year(ts)", "ts < 1704067200 OR NOT ts > 1704067201"), years, []string{"the unit is likely wrong", "the unit is likely wrong"}},
 		{bound("year(ts, epoch_second)", "ts > 1704067200000"), years, []string{"the unit is likely wrong"}},
 		{bound("year(`event time`), year(@end)", "`event time` >= \"2024-01-01\" AND @end < \"2025-01-01\""), "-year=2023 +year=2024 -year=2025", nil},
 
@@ -51,7 +51,7 @@ func TestTimeWindows(t *testing.T) {
 		{bound("mo=month(ts)", `ts == "2024-02-10"`), "+yyy=2020/mo=09 +yyy=2020/mo=10", []string{"has no year"}},
 		{bound("year(ts)", `ts > "2024-02-10"`), "+yyy=2020", []string{`"year" was not detected`}},
 		{bound("hour(ts)", `ts > "2024-02-10"`), "+year=2020", []string{`"hour" was not detected`}},
-		{prune.Config{Path: "{yyy}/{mo}", Spec: "yyy=year(ts), mo=month(ts)", Since: "2024-03-01"}, "-2024/02 +x/2024/03 +2025/01 +2020", nil},
+		{prune.Config{Path: "{yyy}/{mo}", Spec: "yyy=year(ts), mo=month(ts)", Since: "2024-03-01"}, "-2024/02 +x/2024/03 +2025/01 +2020", []string{"2020/f"}},
 	})
 }
 
@@ -65,7 +65,7 @@ func TestWholeDates(t *testing.T) {
 		{window("h=hour(ts)", "", "2024-03-15T10:30", "2024-03-15T11:00"), "-h=2024-03-15-09 +h=2024-03-15-10 +h=2024031510 -h=2024-03-15T11 +h=2024-03-15", nil},
 		{window("h=hour(ts)", "", "2024-03-15T10:30", "2024-03-15T11:00"), "+h=2024-03-15%2010%3A00%3A00 -h=2024-03-15%2011%3A00%3A00", nil},
 		{window("dt=day(ts), hour(ts)", "", "2024-03-15T10:30", "2024-03-15T11:00"), "+dt=2024-03-15/hour=10 -dt=2024-03-15/hour=11", nil},
-		{window("dt=hour(ts)", "", "2024-03-15", ""), "+dt=15.03.2020 +dt=2020-02-30 +dt=1800-01-01 +dt=2020-01-01T00:00+09:00", []string{"nor a date"}},
+		{window("dt=hour(ts)", "", "2024-03-15", ""), "+dt=15.03.2020 +dt=2020-02-30 -dt=1800-01-01 +dt=2020-01-01T00:00+09:00", []string{"nor a date"}},
 
 		{window("h=hour(ts)", "Asia/Tokyo", "2025-03-01T23:00Z", "2025-03-02T00:00Z"), "-h=2025-03-01-23 +h=2025-03-02-08", nil},
 		{window("h=hour(ts)", "+05:30", "2025-03-01T00:00Z", "2025-03-01T00:30Z"), "+h=2025-03-01-05 -h=2025-03-01-06", nil},
@@ -119,7 +119,7 @@ func TestQueryDSL(t *testing.T) {
 
 		{span(`"gt": "2024-03-14", "lte": "2024-03-15"`), only15, nil},
 		{span(`"gte": "2024-03-15", "lt": "2024-03-16"`), only15, nil},
-		{span(`"gt": "2024-03-15T23:59", "lt": null`), from15, nil},
+		{span(`"gt": "2024-03-15T23:59", "lt": null`), from15, []string{"is null"}},
 		{span(`"gte": "2024-03-15", "lte": "2024-03-15", "time_zone": "+09:00"`), "+d=2024-03-14 +d=2024-03-15 -d=2024-03-16", nil},
 		{span(`"gte": "now/d", "lte": "now/d"`), only15, nil},
 		{span(`"gt": "now-1d/d", "lt": "2024-02-16||+1M"`), only15, nil},

@@ -1,6 +1,7 @@
 package prune
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,22 +20,58 @@ func (p *Plan) Finish() {
 	}
 	for _, e := range p.typed {
 		if p.undetected(e) {
-			advice := p.offer(e.Key, func(key string) string {
-				meant := e
-				meant.Key = key
-				return meant.String()
-			})
-			p.log.add("detect "+e.Key, fmt.Sprintf("[%s] the key %q was not detected in any folder, so %s skipped nothing%s", specSetting, e.Key, e, advice))
+			p.log.add("detect "+e.Key, p.undetectedText(e))
 		}
-	}
-	if p.undated() && !p.log.has("undated") {
-		p.log.add("", fmt.Sprintf("[layout] no date folder of the %s was detected, so the window skipped nothing", p.layout))
 	}
 	for _, column := range p.columns {
-		if p.unbound(column) {
-			p.warnUnbound(column)
+		if p.unbound(column) && p.log.superset {
+			p.log.add("column "+column, p.unboundText(column))
 		}
 	}
+}
+
+func (p *Plan) undetectedText(e spec.Entry) string {
+	return fmt.Sprintf("[%s] the key %q was not detected in any folder, so %s skips nothing%s", specSetting, e.Key, e, p.offerEntry(e))
+}
+
+func (p *Plan) offerEntry(e spec.Entry) string {
+	return p.offer(e.Key, func(key string) string {
+		meant := e
+		meant.Key = key
+		return meant.String()
+	})
+}
+
+// Awaits reports whether the question hangs on a path key that no folder has had yet. Objects should be held
+// back meanwhile. If it never turns up, the scan should be refused with [Plan.Awaited].
+func (p *Plan) Awaits() bool { return p.awaited() != nil }
+
+// Awaited says what has not turned up, and what to write instead.
+func (p *Plan) Awaited() string {
+	if why := p.awaited(); why != nil {
+		return why()
+	}
+	return ""
+}
+
+func (p *Plan) awaited() (why func() string) {
+	if p.findsTime() && p.clocks[0].found.Load() == nil {
+		return func() string {
+			return "--since, --until and --lookback have no time to go by, such as a folder year=2024/ or dt=2024-03-15/: say where it is with a layout " +
+				"such as {yyyy}/{MM}/{dd}/, or for the time of upload filter on _file.modified, as in _file.modified >= NOW() - 6 hours"
+		}
+	} else if p.log.superset {
+		return nil
+	}
+	if i := slices.IndexFunc(p.columns, p.unbound); i >= 0 {
+		return func() string { return p.unboundText(p.columns[i]) }
+	}
+	for _, e := range p.typed {
+		if p.undetected(e) && e.Kind == spec.Time && p.root.where(func(n *node) bool { return n.kind == timeTest && n.column == e.Column }) != nil {
+			return func() string { return p.undetectedText(e) }
+		}
+	}
+	return nil
 }
 
 // Settled reports whether all that the spec and the filter name has turned up, so that Finish has
@@ -44,8 +81,8 @@ func (p *Plan) Settled() bool {
 }
 
 // Foresee adds the warnings of Finish that are sure before a scan of the scopes: of filter columns
-// that none of their folders can supply. It fails for a window with no spec if they have no path
-// keys at all.
+// that none of their folders can supply. But for Superset those are errors, as is a window with no spec if they
+// have no path keys at all.
 func (p *Plan) Foresee(scopes []Scope) error {
 	missing := slices.DeleteFunc(slices.Clone(p.columns), func(column string) bool { return !p.unbound(column) })
 	blind := p.findsTime()
@@ -68,7 +105,10 @@ func (p *Plan) Foresee(scopes []Scope) error {
 		p.log.noteKey(key)
 	}
 	for _, column := range missing {
-		p.warnUnbound(column)
+		if !p.log.superset {
+			return errors.New(p.unboundText(column))
+		}
+		p.log.add("column "+column, p.unboundText(column))
 	}
 	return nil
 }
@@ -87,17 +127,18 @@ func (p *Plan) undated() bool {
 }
 
 func (p *Plan) unbound(column string) bool {
-	return !p.keys[column].seen.Load() && !slices.ContainsFunc(p.entries, func(e spec.Entry) bool { return e.Column == column })
+	_, declared := p.declared[column]
+	return !declared && !p.keys[column].seen.Load() && !slices.ContainsFunc(p.entries, func(e spec.Entry) bool { return e.Column == column && e.Key != column })
 }
 
-func (p *Plan) warnUnbound(column string) {
+func (p *Plan) unboundText(column string) string {
 	advice := p.offer(column, spec.Quote)
 	if meant := fileColumnFor(column); meant != "" && p.log.keyLike(column) == "" {
 		advice = ": for the object's own, write " + meant
 	} else if len(p.clocks) > 0 && !p.findsTime() {
 		advice += "; the time column is " + spec.Quote(p.clocks[0].column)
 	}
-	p.log.add("column "+column, fmt.Sprintf("the filter column %.80q is neither a path key nor bound by partition_spec, so it skipped nothing%s", column, advice))
+	return fmt.Sprintf("the filter column %.80q is neither a path key nor bound by partition_spec, so it skips nothing%s", column, advice)
 }
 
 // offer ends a warning that there is no such key with those that there are. Write gives the form

@@ -22,6 +22,7 @@ type walk struct {
 	start  int    // how many folders lie above the template; negative if it does not apply
 	levels []level
 	parts  []Partition
+	other  *Partition  // how Iceberg would read the folder that is being added, if that may matter
 	noted  []string    // the path keys that log has been told of
 	failed func(*node) // if not nil, is told of the tests that fail
 }
@@ -82,10 +83,12 @@ func (w *walk) push(folder string) {
 		}
 	}
 	if keyed {
-		before := *l
-		if w.add(l, part); l.rest == never && before.rest != never && w.guessed {
-			w.suspectIceberg(before, folder, part)
+		if w.guessed && (strings.Contains(folder, "+") || part.Value == "null") {
+			other, _ := hiveKey(folder, true)
+			w.other = &other
 		}
+		w.add(l, part)
+		w.other = nil
 	}
 }
 
@@ -172,7 +175,11 @@ func (w *walk) add(l *level, part Partition) {
 	w.noteKey(part.Name)
 	role := w.keys[part.Name]
 	if role != nil {
-		role.seen.set()
+		if role.seen.set(); len(role.wanted) > 0 {
+			if role.noteValue(&part, w.log != nil); w.other != nil {
+				role.noteValue(w.other, w.log != nil)
+			}
+		}
 		for _, column := range role.columns {
 			w.decideKey(l, column, &w.parts[l.parts-1])
 		}
@@ -188,8 +195,11 @@ func (w *walk) decideKey(l *level, column string, part *Partition) {
 		if n.kind != keyTest || n.column != column {
 			return n
 		}
-		next := n.onKey(part, w.zone, w.log)
-		dated = dated || next.kind == dateTest
+		next := n.onKey(part, w.zone)
+		if w.other != nil {
+			next = n.onEitherSpelling(part, w.other, w.zone)
+		}
+		dated = dated || next.kind != constant
 		return w.decided(n, next)
 	})
 	if dated {
@@ -228,10 +238,16 @@ func (w *walk) spelled(c *clock) bool { return c.spelled && (w.strict || w.layou
 // span returns the time that l's folders stand for in a column, without lag or lead. Log and
 // complete are those of [clock.date].
 func (w *walk) span(c *clock, l *level, log *warnings, complete bool) timeline.Span {
+	span, _ := w.spanAt(c, l, log, complete)
+	return span
+}
+
+func (w *walk) spanAt(c *clock, l *level, log *warnings, complete bool) (timeline.Span, unclear) {
 	if w.spelled(c) {
-		return l.when.Span(w.zone)
+		return l.when.Span(w.zone), unclear{}
 	}
-	return c.date(w.parts[:l.parts], log, complete).Span(w.zone)
+	d, why := c.date(w.parts[:l.parts], log, complete)
+	return d.Span(w.zone), why
 }
 
 func (w *walk) decided(test, result *node) *node {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/hbollon/go-edlib"
 )
 
 // A flag is set many times from many goroutines, so it is written only the first time.
@@ -103,10 +105,10 @@ func (w *warnings) keysSeen() []string {
 	return slices.Clone(w.keys)
 }
 
-// keyLike returns a path key that differs from name only in letter case or punctuation, or "".
+// keyLike returns a path key that differs from name only in letter case, punctuation or one slip, or "".
 func (w *warnings) keyLike(name string) string {
 	for _, key := range w.keysSeen() {
-		if bare(key) == bare(name) {
+		if bare(key) == bare(name) || len(name) > 2 && edlib.OSADamerauLevenshteinDistance(bare(key), bare(name)) == 1 {
 			return key
 		}
 	}

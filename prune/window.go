@@ -100,11 +100,13 @@ func (b *builder) readWindow() *node {
 	if len(b.clocks) == 0 {
 		return always
 	}
+	b.windowed = strings.TrimSpace(c.Since+c.Until) != "" || !c.NotBefore.IsZero()
 	if strings.TrimSpace(c.Since+c.Until) != "" {
 		bounds = append(bounds, b.clocks[0].within(timeline.Union(window)))
 	}
 	if from := c.NotBefore.UnixMicro(); !c.NotBefore.IsZero() {
 		bounds = append(bounds, b.clocks[0].within(timeline.Set{{From: from, To: timeline.Max}}))
+		bounds[len(bounds)-1].soft = true
 	}
 	return join(and, bounds)
 }

@@ -167,8 +167,8 @@ func beat(ctx context.Context) (stop func()) {
 	}
 }
 
-// invalidType marks, through Temporal, a failure that is [pipeline.ErrInvalid].
-const invalidType = "Invalid"
+// These mark, through Temporal, a failure that is [pipeline.ErrInvalid], and one that refuses the question.
+const invalidType, refusedType = "Invalid", "Refused"
 
 // lasting holds the causes that another attempt would meet again.
 var lasting = []error{
@@ -179,6 +179,8 @@ func failure(err error) error {
 	switch {
 	case errors.Is(err, pipeline.ErrInvalid):
 		return temporal.NewNonRetryableApplicationError(err.Error(), invalidType, nil)
+	case errors.As(err, new(*pipeline.DoubtError)), errors.As(err, new(*pipeline.StrictError)):
+		return temporal.NewNonRetryableApplicationError(err.Error(), refusedType, nil)
 	case slices.ContainsFunc(lasting, func(cause error) bool { return errors.Is(err, cause) }):
 		return temporal.NewNonRetryableApplicationError(err.Error(), "", nil)
 	}

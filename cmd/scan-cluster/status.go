@@ -168,6 +168,8 @@ func (r *reporter) conclude(cmd *cobra.Command, path string, result committed, e
 	switch {
 	case hasCause && cause.Type() == invalidType:
 		return cli.Usagef("%s", cause.Message())
+	case hasCause && cause.Type() == refusedType:
+		return &pipeline.DoubtError{Why: cause.Message()}
 	case hasCause:
 		return errors.New("the job failed: " + cause.Message())
 	case err != nil:

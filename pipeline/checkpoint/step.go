@@ -32,6 +32,8 @@ type header struct {
 	// Basis and Unlisted are those of the Demand and of the Report.
 	Basis    string   `json:"basis,omitempty"`
 	Unlisted []string `json:"unlisted,omitempty"`
+	// Checked says that it moved only once the question had been checked, which the releases did not see to.
+	Checked bool `json:"checked,omitempty"`
 	// Done is what has been listed and will not be listed again.
 	Done record.Sum `json:"done"`
 	// Journal is nil if the consumer keeps what it is given.
@@ -66,6 +68,7 @@ func (path step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ fl
 	}
 	if err = a.load(ctx, in.Scan.Question(), blob.Server(in.Scan.Settings().Client), d); err == nil {
 		d.Now, d.NotBefore, d.Receiver = a.start.Now, a.start.NotBefore, nil
+		d.Checked = a.start.Checked
 		d.PositionEvery = cmp.Or(in.Scan.Settings().Effort.PositionEvery, saveEvery)
 		for job, work := range a.start.Work {
 			d.Shares = append(d.Shares, record.Share{Job: job, Work: work})
@@ -82,7 +85,7 @@ func (path step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ fl
 
 // load settles where the attempt starts, and changes nothing.
 func (a *attempt) load(ctx context.Context, q *question.Question, server string, d record.Demand) error {
-	a.start = header{Owner: sealed.OwnerOf(q), Now: cmp.Or(d.Now, q.Now).UTC(), NotBefore: d.NotBefore, Endpoint: server, Basis: d.Basis}
+	a.start = header{Owner: sealed.OwnerOf(q), Now: cmp.Or(d.Now, q.Now).UTC(), NotBefore: d.NotBefore, Endpoint: server, Basis: d.Basis, Checked: true}
 	for _, share := range q.Start() {
 		a.start.Work = append(a.start.Work, share.Work)
 	}

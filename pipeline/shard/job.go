@@ -72,6 +72,8 @@ type plan struct {
 	Fingerprint string           `json:"fingerprint"`
 	Format      string           `json:"format"`
 	Shards      int              `json:"shards"`
+	// Checked is false in the plans of the releases, which kept what was in doubt, and go on doing so.
+	Checked bool `json:"checked,omitempty"`
 	// Ranges is in order of job, and then of key.
 	Ranges []keyRange `json:"ranges"`
 }
@@ -109,6 +111,7 @@ func Open(ctx context.Context, place Place) (*Job, error) {
 
 func newJob(place Place, st store, p plan) (*Job, error) {
 	format, err := parseFormat(p.Format)
+	p.Options.Superset = p.Options.Superset || !p.Checked
 	var q *question.Question
 	if err == nil {
 		q, err = question.New(p.Dataset, p.Options.Options)

@@ -83,7 +83,7 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 		return nil, err
 	}
 	q, effort := (*flow.Scan)(scan).Question(), (*flow.Scan)(scan).Settings().Effort
-	p := plan{header: header{version, cmp.Or(o.ID, newID())}, Fingerprint: q.Fingerprint(), Shards: o.Shards}
+	p := plan{header: header{version, cmp.Or(o.ID, newID())}, Fingerprint: q.Fingerprint(), Shards: o.Shards, Checked: true}
 	existing := func() (*Job, error) {
 		j, err := Open(ctx, place)
 		if errors.Is(err, pipeline.ErrInvalid) || err == nil && j.plan.Plan != p.Plan {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/s3conn"
+	"github.com/s3scan/s3scan/pipeline"
 )
 
 // hints says what to try next, in terms of the flags that the command has and was not given.
@@ -39,6 +40,8 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 		return []string{"the server takes only BUCKET.host: " + useVirtualHosts}
 	}
 	switch {
+	case errors.As(err, new(*pipeline.DoubtError)) && !strings.Contains(err.Error(), "--allow-empty"), is(pipeline.ErrInvalid) && strings.Contains(err.Error(), "skips nothing"):
+		offer("superset", "if your reader filters the rows itself, --superset keeps what is in doubt")
 	case is(lister.ErrDenied) && wrote(err):
 		list = append(list, "writing needs s3:PutObject on the key; --profile chooses other credentials")
 		if !given("sse-kms-key-id") {

@@ -18,10 +18,11 @@ type batch struct {
 	partitions []int32
 	shared     [][]record.Partition
 
-	dropped [question.Repeat + 1]int64 // by reason
-	hidden  []record.Hidden            // by exclusion, as far as the last that dropped any
-	outside []record.Object
-	judged  chan struct{} // if not nil, the origin waits for it to be closed
+	dropped  [question.Repeat + 1]int64 // by reason
+	hidden   []record.Hidden            // by exclusion, as far as the last that dropped any
+	outside  []record.Object
+	doubtful bool          // the filter is in doubt about some object, which may yet be dropped
+	judged   chan struct{} // if not nil, the origin waits for it to be closed
 
 	// What the last stage makes of it.
 	selected *[]record.Object

@@ -47,7 +47,7 @@ func (s *Scan) newSource(d record.Demand) (_ *source, err error) {
 	if src.origin, err = s.origin().Open(src.q, &src.clues, d); err != nil {
 		return nil, err
 	}
-	src.demand, src.review = d, review.New(src.q, &src.clues, src.origin, d.Shares == nil)
+	src.demand, src.review = d, review.New(src.q, &src.clues, src.origin, d)
 	for _, p := range src.q.Exclusions {
 		src.stats.Hidden = append(src.stats.Hidden, record.Hidden{Exclusion: p.String()})
 	}
@@ -81,10 +81,8 @@ func (s *source) flow(ctx context.Context, take func(record.Batch) error) error 
 				return err
 			}
 		}
-		if len(b.Objects) > 0 || b.Position != nil || b.Edges != nil {
-			if err := take(record.Batch{Objects: *b.selected, Mark: record.Mark{Sum: b.sum, Share: b.share, Unit: b.Unit, Edges: b.Edges, Position: b.Position}}); err != nil {
-				return err
-			}
+		if err := take(record.Batch{Objects: *b.selected, Mark: record.Mark{Sum: b.sum, Share: b.share, Unit: b.Unit, Edges: b.Edges, Position: b.Position}}); err != nil {
+			return err
 		}
 		b.judge()
 		return nil
@@ -160,7 +158,7 @@ func (s *Scan) Split(ctx context.Context, n int) ([][]lister.Piece, error) {
 	if src.q.Strict || src.review.Waits() {
 		count := 0
 		err = src.Each(ctx, func(b record.Batch) error {
-			if count += len(b.Objects); count >= maxUndated || count > 0 && !src.q.Strict {
+			if count += len(b.Objects); count >= maxHeld || !src.q.Strict && !src.review.Waits() {
 				return Enough
 			}
 			return nil

@@ -11,7 +11,6 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/monitor"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
-	"github.com/s3scan/s3scan/pipeline/internal/review"
 )
 
 const (
@@ -21,8 +20,8 @@ const (
 	// awaitedPages is how many pages a pass with a limit judges before it asks for more. Most
 	// limits are met within them; after that, speed matters more than the last few requests.
 	awaitedPages = 4
-	// maxUndated is how many objects may come before the first with a time, if a window has no spec.
-	maxUndated = 10_000
+	// maxHeld is how many objects may come before a path key that the question hangs on.
+	maxHeld = 10_000
 )
 
 // stages runs the origin and the three stages after it until all have ended, and then closes out.
@@ -33,7 +32,7 @@ func (s *source) stages(ctx context.Context, out chan<- *batch) error {
 	listed, pruned, matched := make(chan *batch, queued), make(chan *batch, queued), make(chan *batch, queued)
 
 	// The origin's failure does not cancel the group: what it has given still goes through.
-	var listErr, undated error
+	var listErr, unseen error
 	g.Go(func() error {
 		defer close(listed)
 		listErr = s.list(ctx, listed)
@@ -42,11 +41,11 @@ func (s *source) stages(ctx context.Context, out chan<- *batch) error {
 	g.Go(func() error { return s.stage(ctx, listed, pruned, s.prune) })
 	g.Go(func() error { return s.stage(ctx, pruned, matched, s.match) })
 	g.Go(func() (err error) {
-		undated, err = s.lastStage(ctx, matched, out)
+		unseen, err = s.lastStage(ctx, matched, out)
 		return err
 	})
 	err := g.Wait()
-	return cmp.Or(err, listErr, undated)
+	return cmp.Or(err, listErr, unseen)
 }
 
 func (s *source) list(ctx context.Context, out chan<- *batch) error {
@@ -101,8 +100,15 @@ func (s *source) stage(ctx context.Context, in <-chan *batch, out chan<- *batch,
 func (s *source) prune(b *batch, t question.Tests) {
 	s.review.SeePage(b.Job, b.Objects)
 	outside := s.demand.Outside && !s.q.KeyDecides()
+	waits := s.review.Waits() && s.review.Lacking() == ""
 	b.retain(func(i int, o *lister.Object) question.Reason {
 		partitions, reason := t.Filter(o)
+		if reason == question.Keep {
+			b.doubtful = b.doubtful || t.InDoubt() != ""
+		} else if waits && reason == question.Pruned && t.Judge().Lacks() && t.Match(o.Key) && t.Exclude(o).Selected() {
+			waits = false
+			s.review.SeeLack(o.Key)
+		}
 		if len(partitions) > 0 {
 			b.setPartitions(i, partitions)
 		} else if reason == question.Pruned {
@@ -141,9 +147,9 @@ func (s *source) exclude(b *batch, t question.Tests) {
 	})
 }
 
-// lastStage excludes, and hands on what is left. While a window has found no time to go by, it holds
-// objects back. If the input ends meanwhile, undated is the refusal, unless the listing has failed.
-func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *batch) (undated, err error) {
+// lastStage excludes, and hands on what is left. While the review waits, it holds
+// objects back. If the input ends meanwhile, unseen is the refusal, unless the listing has failed.
+func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *batch) (unseen, err error) {
 	selector := s.q.NewSelector()
 	var held []*batch
 	release := func() (err error) {
@@ -154,7 +160,13 @@ func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *ba
 	}
 	count := 0
 	for b := range in {
-		s.exclude(b, selector.For(b.Job))
+		t := selector.For(b.Job)
+		s.exclude(b, t)
+		for i := 0; b.doubtful && i < len(b.Objects); i++ {
+			if t.Filter(&b.Objects[i]); t.InDoubt() != "" {
+				return nil, &record.DoubtError{Why: t.InDoubt()}
+			}
+		}
 		waits := s.review.Waits()
 		if waits || b.Position != nil && !s.demand.Part && !s.review.Resumable() {
 			b.Position = nil // a pass that went on from it could not tell what this one has seen
@@ -167,8 +179,8 @@ func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *ba
 			err = s.deliver(ctx, out, b)
 		default:
 			b.judge()
-			if held, count = append(held, b), count+len(b.Objects); count >= maxUndated && s.review.Waits() {
-				err = review.Undated(held[0].Objects[0].Key)
+			if held, count = append(held, b), count+len(b.Objects); count >= maxHeld && s.review.Waits() {
+				err = s.review.NeverSeen(held[0].Objects[0].Key)
 			}
 		}
 		if err != nil {
@@ -176,7 +188,9 @@ func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *ba
 		}
 	}
 	if len(held) > 0 && s.review.Waits() {
-		return review.Undated(held[0].Objects[0].Key), nil
+		return s.review.NeverSeen(held[0].Objects[0].Key), nil
+	} else if key := s.review.Lacking(); key != "" && s.review.Waits() {
+		return s.review.NeverSeen(key), nil
 	}
 	return nil, release()
 }

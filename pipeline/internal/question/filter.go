@@ -72,6 +72,7 @@ func (q *Question) readVersions() error {
 			refuse(q.Plan.TestsKey(name), fmt.Sprintf("the filter would take %s for a path key, and keep every version: write _file.%[1]s", name))
 		}
 	}
+	refuse(q.Plan != nil && o.Folders && !o.Superset && slices.ContainsFunc(prune.FileColumns(), q.Plan.TestsFile), "folders have no _file columns: leave out that test, or --folders")
 	if o.AsOf != "" {
 		var err error
 		if q.Then, err = prune.ParseMoment(o.AsOf, o.Now); err != nil {

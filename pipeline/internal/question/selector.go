@@ -97,8 +97,7 @@ func (s *Selector) Selects(bucket, key string) bool {
 func (s *Selector) Admits(bucket, key string) bool {
 	return slices.ContainsFunc(s.Jobs(bucket, key), func(job int) bool {
 		t := s.For(job)
-		_, alive := t.Judge().KeepFolder(keypath.Folder(key))
-		return alive
+		return t.Judge().Below(keypath.Folder(key)).Verdict != prune.Dead
 	})
 }
 

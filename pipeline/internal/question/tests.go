@@ -63,6 +63,14 @@ func (t *Tests) Filter(o *lister.Object) (partitions []prune.Partition, _ Reason
 	return partitions, Keep
 }
 
+// InDoubt says why the object that Filter has last kept may not have been meant, or is "".
+func (t *Tests) InDoubt() string {
+	if t.judge == nil {
+		return ""
+	}
+	return t.judge.Doubt()
+}
+
 // Match reports whether the job's resource matches a key.
 func (t *Tests) Match(key string) bool {
 	path, under := strings.CutPrefix(key, t.src.Prefix)

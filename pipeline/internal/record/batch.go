@@ -84,6 +84,8 @@ type Demand struct {
 	// Shares, if not nil, are listed in place of everything. If they are a Part, others list the rest.
 	Shares []Share
 	Part   bool
+	// Checked says that the pass which left the Shares had seen the path keys that the question hangs on.
+	Checked bool
 	// PositionEvery is how often a batch has a Position. Zero means never.
 	PositionEvery time.Duration
 }

@@ -2,6 +2,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/origin"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
-	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
 // A Review is of one pass. Check, Warnings, Notes and WhyEmpty may be called at any time. The rest is
@@ -21,6 +21,9 @@ type Review struct {
 	origin origin.Reader
 	// whole says that the pass lists all that is selected, so what it does not see is not there.
 	whole bool
+	// checked says that another pass has seen the path keys that the question hangs on.
+	checked bool
+	lacking atomic.Pointer[string]
 
 	trees      map[int]bool // the jobs whose layout has been seen
 	unfiltered *question.Selector
@@ -31,9 +34,9 @@ type Review struct {
 }
 
 // New starts the review of a pass.
-func New(q *question.Question, clues *question.Clues, from origin.Reader, whole bool) *Review {
+func New(q *question.Question, clues *question.Clues, from origin.Reader, d record.Demand) *Review {
 	return &Review{
-		q: q, clues: clues, origin: from, whole: whole, trees: map[int]bool{}, unfiltered: q.Unfiltered().NewSelector(),
+		q: q, clues: clues, origin: from, whole: d.Shares == nil, checked: d.Part || d.Shares != nil && d.Checked, trees: map[int]bool{}, unfiltered: q.Unfiltered().NewSelector(),
 		doubted: make([]string, len(q.Guesses())), hid: make([]bool, len(q.Exclusions)),
 	}
 }
@@ -71,13 +74,18 @@ func (r *Review) Notes() []string {
 	return []string{"the window goes by the folders " + strings.Join(keys, "=/") + "=/"}
 }
 
-// Waits reports whether a window has found no time to go by yet, so that objects must be held back.
-func (r *Review) Waits() bool { return r.whole && r.q.Plan.AwaitsTime() }
+// Waits reports whether the question hangs on a path key that has not turned up yet, so that objects must be held back.
+func (r *Review) Waits() bool { return !r.checked && r.q.Plan.Awaits() }
 
-// Undated is the refusal of a window that has found no time in keys such as this one.
-func Undated(key string) error {
-	return refusal.Errorf("--since, --until and --lookback have no time to go by: keys such as %q have no folder such as year=2024/ or dt=2024-03-15/; "+
-		"say where their time is with a layout such as {yyyy}/{MM}/{dd}/, or for the time of upload filter on _file.modified, as in _file.modified >= NOW() - 6 hours", key)
+// SeeLack notes an object that was dropped for want of such a key.
+func (r *Review) SeeLack(key string) { r.lacking.CompareAndSwap(nil, new(strings.Clone(key))) }
+
+// Lacking returns the first key of those, or "".
+func (r *Review) Lacking() string { return *cmp.Or(r.lacking.Load(), new("")) }
+
+// NeverSeen is the refusal of a pass that has waited in vain, among keys such as this one.
+func (r *Review) NeverSeen(key string) error {
+	return &record.DoubtError{Why: fmt.Sprintf("in keys such as %q, %s", key, r.q.Plan.Awaited())}
 }
 
 // Resumable reports whether a pass that went on from here could give the verdict that this one would.
@@ -89,7 +97,7 @@ func (r *Review) Resumable() bool {
 // Finish gives the warnings that only the end can tell, and then returns what Check does. The shares
 // are those that were listed, and cut says that the consumer took only the first of their objects.
 func (r *Review) Finish(ctx context.Context, shares []record.Share, cut, saved bool) error {
-	if r.whole {
+	if r.whole && (!cut || r.q.Superset) {
 		r.q.Plan.Finish()
 	}
 	if !cut || r.q.Strict && !saved {

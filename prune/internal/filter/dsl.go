@@ -92,7 +92,7 @@ func readJSON(dec *json.Decoder, depth int) (any, error) {
 }
 
 func (d *dsl) unknown(format string, args ...any) *Expr {
-	d.warnings = append(d.warnings, fmt.Sprintf(format, args...)+", so that clause skips nothing")
+	d.warnings = append(d.warnings, fmt.Sprintf(format, args...)+`, so that clause skips nothing: write one such as {"term": {"region": "eu"}} or {"range": {"ts": {"gte": "2024-03-15"}}}`)
 	return &Expr{}
 }
 
@@ -121,6 +121,8 @@ func (d *dsl) clause(v any) *Expr {
 	for kind, body := range o {
 		params, ok := body.(object)
 		switch {
+		case kind == "match_all":
+			return &Expr{Op: True}
 		case !slices.Contains([]string{"bool", "range", "term", "terms"}, kind):
 			return d.unknown("%.40q is not range, term, terms or bool", kind)
 		case !ok:
@@ -200,7 +202,7 @@ func (d *dsl) field(kind string, params object) *Expr {
 		}
 	}
 	// Query DSL has two truth values: a null fails the clause, and so passes must_not.
-	return &Expr{Op: And, Kids: []*Expr{not(&Expr{Op: IsNull, Column: column}), e}}
+	return &Expr{Op: And, Kids: []*Expr{not(&Expr{Op: IsNull, Column: column, Implied: true}), e}}
 }
 
 func (d *dsl) bounds(column string, body any) *Expr {
@@ -224,9 +226,14 @@ func (d *dsl) bounds(column string, body any) *Expr {
 	}
 	e := &Expr{Op: And}
 	for i, name := range []string{"gt", "gte", "lt", "lte"} {
-		if v := params[name]; v != nil {
+		if v, given := params[name]; v != nil {
 			e.Kids = append(e.Kids, d.compare(column, []Op{Gt, Ge, Lt, Le}[i], v, format, zone))
+		} else if given {
+			e.Kids = append(e.Kids, d.unknown("the %s of the range on %.40q is null", name, column))
 		}
+	}
+	if e.Kids == nil {
+		return d.unknown("the range on %.40q has no bound", column)
 	}
 	return e
 }
@@ -236,7 +243,7 @@ func (d *dsl) compare(column string, op Op, v any, format string, zone *time.Loc
 	var l Literal
 	switch v := v.(type) {
 	case string:
-		l = stringLiteral(v)
+		l = StringLiteral(v)
 	case bool:
 		l = Literal{Kind: Bool, Text: strconv.FormatBool(v)}
 	case json.Number:

@@ -68,12 +68,13 @@ func (op Op) String() string {
 
 // An Expr is a condition. A comparison has its column on the left and a Literal on the right.
 type Expr struct {
-	Op     Op
-	Kids   []*Expr // of And, Or and Not
-	Column string
-	Part   string // such as "year", if only that part of the column's time is compared
-	Value  Literal
-	Offset int // in a WHERE clause, in bytes
+	Op      Op
+	Kids    []*Expr // of And, Or and Not
+	Column  string
+	Part    string // such as "year", if only that part of the column's time is compared
+	Value   Literal
+	Offset  int  // in a WHERE clause, in bytes
+	Implied bool // it is a test for null that nobody wrote
 
 	// A Like has the Keyword that it was written with, and a Pattern for the whole value. That is
 	// nil if a LIKE is too large to compile.
@@ -107,7 +108,8 @@ type Literal struct {
 	Date timeline.Date
 }
 
-func stringLiteral(s string) Literal {
+// StringLiteral returns the literal for a text, which may read as a time.
+func StringLiteral(s string) Literal {
 	l := Literal{Text: s}
 	l.Date, _ = timeline.ParseDate(s)
 	if l.First, _, l.Timed = timeline.ParseTime(s, time.UTC); !l.Timed && l.Date.Unit != 0 {

@@ -69,7 +69,7 @@ func (p *parser) primary() operand {
 	case sign != "":
 		p.fail(tok.offset, "expected a number")
 	case tok.kind == text:
-		o.value = stringLiteral(tok.text)
+		o.value = StringLiteral(tok.text)
 	case tok.kind == quotedName:
 		o.column = tok.text
 	case tok.kind != word || reserved[lower]:
@@ -79,7 +79,7 @@ func (p *parser) primary() operand {
 	case lower == "null":
 		o.value = Literal{Kind: NullValue, Text: lower}
 	case (lower == "date" || lower == "timestamp") && p.tok.kind == text: // as SQL writes one
-		o.value, o.offset = stringLiteral(p.tok.text), p.tok.offset
+		o.value, o.offset = StringLiteral(p.tok.text), p.tok.offset
 		p.advance()
 		if t := p.instant(o); lower == "timestamp" {
 			o.value = timeLiteral(t, t)
@@ -110,6 +110,9 @@ var timeParts = map[string]func(time.Time) int{
 	"minute_of_hour":   time.Time.Minute,
 	"second_of_minute": time.Time.Second,
 }
+
+// TimePart returns the function for the Part of an Expr.
+func TimePart(name string) func(time.Time) int { return timeParts[name] }
 
 // call parses a function's arguments.
 func (p *parser) call(name token) operand {

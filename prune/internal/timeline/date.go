@@ -33,6 +33,16 @@ const (
 type Date struct {
 	Unit   Unit
 	Fields [Second + 1]int // indexed by Unit; zero past the date's own
+	// More is how many further units it goes on for, as a week does for six days.
+	More int
+	// Open is positive if it may go on for ever, and negative if it may have begun at any time.
+	Open int8
+}
+
+// DateOf returns the date of a unit that holds t, and so many more.
+func DateOf(t time.Time, u Unit, more int) Date {
+	d := Date{Unit: Second, Fields: [...]int{0, t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second()}, More: more}
+	return d.Truncate(u)
 }
 
 // Narrow returns the part of d that has the number n, if there is one.
@@ -79,8 +89,14 @@ func (d Date) Span(zone *time.Location) Span {
 	if d.Unit == 0 {
 		return Always
 	}
+	if open := d.Open; open != 0 {
+		if d.Open = 0; open > 0 {
+			return Span{d.Span(zone).From, Max}
+		}
+		return Span{Min, d.Span(zone).To}
+	}
 	following := d
-	following.Fields[d.Unit]++ // which Start carries into the coarser units
+	following.Fields[d.Unit] += 1 + d.More // which Start carries into the coarser units
 	start, end := d.Start(), following.Start()
 	if zone == time.UTC {
 		return Span{start.UnixMicro(), end.UnixMicro()}
@@ -109,16 +125,23 @@ func (d Date) Span(zone *time.Location) Span {
 }
 
 // ParseDate reads a whole date as folders spell it: 20240315 or 2024031510, or with hyphens from
-// 2024-03 to 2024-03-15-10-30-00. Those may be unpadded, and may have a T before the hour.
+// 2024-03 to 2024-03-15-10-30-00. Those may be unpadded, and may have a T before the hour. Slashes
+// may stand for the hyphens. With hyphens and a day, the year may be any from 1 to 9999.
 func ParseDate(s string) (Date, bool) {
 	if len(s) < len("2006-1") || len(s) > len("2006-01-02-15-04-05") {
 		return Date{}, false
+	}
+	if s[4] == '/' {
+		s = strings.ReplaceAll(s, "/", "-")
 	}
 	dashed := s[4] == '-'
 	if !dashed && len(s) != len("20060102") && len(s) != len("2006010215") {
 		return Date{}, false
 	}
 	d, ok := Date{}.NarrowText(s[:4])
+	if year, isNumber := Digits(s[:4]); !ok && isNumber && year > 0 && dashed && len(s) >= len("2006-01-02") {
+		d, ok = Date{Unit: Year, Fields: [Second + 1]int{Year: year}}, true
+	}
 	for s = s[4:]; ok && s != ""; {
 		n := 2
 		if dashed {

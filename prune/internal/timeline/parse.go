@@ -16,6 +16,9 @@ var isoTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(?:[Tt ](\d\d)(?::(\d\d)(?::
 // an offset it is read in zone. Last is the final instant that the text leaves open, such as the
 // end of the day for a bare date.
 func ParseTime(s string, zone *time.Location) (first, last time.Time, ok bool) {
+	if len(s) >= 10 && s[4] == '/' && s[7] == '/' {
+		s = strings.Replace(s, "/", "-", 2)
+	}
 	if len(s) < 10 || len(s) > 40 || s[4] != '-' {
 		return first, last, false
 	}
@@ -97,7 +100,7 @@ func ParseMoment(s string, now time.Time) (time.Time, error) {
 	if t, _, ok := ParseTime(s, time.UTC); ok {
 		return t, nil
 	}
-	if d, ok := ParseDate(s); ok && s[4] == '-' && d.Unit >= Day {
+	if d, ok := ParseDate(s); ok && d.Unit >= Day {
 		return d.Start(), nil
 	}
 	const day = 24 * time.Hour

@@ -66,8 +66,8 @@ func Union(spans ...Span) Set {
 	return set
 }
 
-// complement returns the instants that are not in the set.
-func (set Set) complement() Set {
+// Complement returns the instants that are not in the set.
+func (set Set) Complement() Set {
 	var gaps Set
 	from := Min
 	for _, s := range set {
@@ -86,9 +86,9 @@ func (set Set) complement() Set {
 func Intersection(sets ...Set) Set {
 	var gaps []Span
 	for _, set := range sets {
-		gaps = append(gaps, set.complement()...)
+		gaps = append(gaps, set.Complement()...)
 	}
-	return Union(gaps...).complement()
+	return Union(gaps...).Complement()
 }
 
 // Widen widens every span.
