@@ -82,7 +82,7 @@ func TestWhyEmptyUnderALayout(t *testing.T) {
 }
 
 func TestExplainKey(t *testing.T) {
-	s, err := pipeline.New(nil, inB("t/_named", "t/**/*.pq", "m/**"), pipeline.Options{Where: "y == 1 AND _file.size > 5"})
+	s, err := pipeline.New(nil, inB("t/y=1/_named", "t/**/*.pq", "m/**"), pipeline.Options{Where: "y == 1 AND _file.size > 5"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,11 +92,11 @@ func TestExplainKey(t *testing.T) {
 		rule string
 	}{
 		{"s3://b/t/y=1/a.pq", true, "must also pass the filter's test of _file.size"},
-		{"t/_named", true, "a resource names it"},
+		{"t/y=1/_named", true, "a resource names it"},
 		{"t/y=2/a.pq", false, `"t/y=2/" fails y == 1`},
 		{"t/y=1/a.txt", false, `does not match the pattern "**/*.pq"`},
 		{"t/y=1/_a.pq", false, `the exclusion "**/_*"`},
-		{"m/d/", false, "folder marker"},
+		{"m/y=1/", false, "folder marker"},
 		{"u/a.pq", false, `not under the listing prefix "t/"`},
 		{"s3://c/t/a.pq", false, `not in the bucket "b"`},
 	} {
@@ -130,7 +130,7 @@ func TestExplain(t *testing.T) {
 func TestWarningsComeOnce(t *testing.T) {
 	d := inB("t/**")
 	d.Exclusions = []string{"s3://b/t/tmp/**"}
-	s := mustNew(t, fakeWith(t, fakes3.Options{}, fakes3.Sorted("t/a")), d, pipeline.Options{Where: "colour == 1"})
+	s := mustNew(t, fakeWith(t, fakes3.Options{}, fakes3.Sorted("t/a")), d, pipeline.Options{Where: "colour == 1", Superset: true})
 	before := s.Report().Warnings
 	mustKeys(t, s)
 	mustKeys(t, s)

@@ -124,7 +124,7 @@ func TestLayoutsSelect(t *testing.T) {
 				server := fakeWith(t, fakes3.Options{PageSize: pageSize}, fakes3.Sorted(all...))
 				d := inB("root/")
 				d.Layout = layout
-				s := mustNew(t, server, d, pipeline.Options{Since: "2024-03-15T10:00", Effort: effort})
+				s := mustNew(t, server, d, pipeline.Options{Since: "2024-03-15T10:00", Effort: effort, Superset: warnings[layout] != nil})
 				expectKeys(t, mustKeys(t, s), want...)
 				expectWarnings(t, s, warnings[layout]...)
 				if pageSize == 1000 {

@@ -80,7 +80,7 @@ func expectWarnings(t testing.TB, s *pipeline.Scan, want ...string) {
 	}
 }
 
-// TestQueryShapes has a case for each way of pairing a query with a spec that Elastic documents.
+// TestQueryShapes has a case for each way of pairing a query with a spec that Elastic documents, for a reader that filters rows.
 func TestQueryShapes(t *testing.T) {
 	const day = 24 * time.Hour
 	var (
@@ -118,8 +118,8 @@ func TestQueryShapes(t *testing.T) {
 			"2024-06-15T22", "2024-06-16T02", nil},
 		{days, D{PartitionSpec: stamp}, `@timestamp > "2025-06-15T00:00:00Z"`, "2025-06-15", "2026", nil},
 
-		{days, D{}, "YEAR(ts) > 2024", "2023", "2026", []string{"skipped nothing"}},
-		{days, D{PartitionSpec: seconds, Mappings: mapped, LenientSpec: true}, `@timestamp > "2025-06-15"`, "2023", "2026", []string{"renamed", "skipped nothing"}},
+		{days, D{}, "YEAR(ts) > 2024", "2023", "2026", []string{"skips nothing"}},
+		{days, D{PartitionSpec: seconds, Mappings: mapped, LenientSpec: true}, `@timestamp > "2025-06-15"`, "2023", "2026", []string{"renamed"}},
 		{months, D{PartitionSpec: "mo=month(ts)", PartitionPath: "{yyy}/{mo}"}, `ts > "2025-06-15"`, "2023", "2026", []string{"has no year"}},
 	} {
 		t.Run(fmt.Sprint(i+1), simulated(func(t *testing.T) {
@@ -128,6 +128,7 @@ func TestQueryShapes(t *testing.T) {
 			if c.query[0] == '{' {
 				options = pipeline.Options{Filter: c.query}
 			}
+			options.Superset = true
 			expectWarnings(t, c.bucket.expect(t, c.dataset, options, c.from, c.to), c.warnings...)
 		}))
 	}
@@ -147,13 +148,13 @@ func TestAwkwardPartitions(t *testing.T) {
 		warnings      []string
 	}{
 		{options: O{Where: "month == 7"}, kept: "month=07/f month=7/f", dropped: "month=08/f"},
-		{options: O{Where: "n > 2"}, kept: "n=9/f n=10/f n=abc/f", dropped: "n=2/f", warnings: []string{"n=abc"}},
+		{options: O{Where: "n > 2", Superset: true}, kept: "n=9/f n=10/f n=abc/f", dropped: "n=2/f", warnings: []string{"n=abc"}},
 		{options: O{Where: `v == "a+b"`}, kept: "v=a+b/f", dropped: "v=a%20b/f v=a%252Fb/f"},
-		{options: O{Where: `v == "a b"`}, kept: "v=a%20b/f", dropped: "v=a+b/f v=a%252Fb/f", warnings: []string{"iceberg"}},
+		{options: O{Where: `v == "a b"`, Superset: true}, kept: "v=a%20b/f v=a+b/f", dropped: "v=a%252Fb/f", warnings: []string{"iceberg"}},
 		{options: O{Where: `v == "a%2Fb"`}, kept: "v=a%252Fb/f", dropped: "v=a+b/f v=a%20b/f"},
 		{options: O{Where: "k IS NULL"}, kept: null, dropped: "k=/f k=NULL/f k=x/f"},
 		{options: O{Where: `k != "x"`}, kept: "k=/f k=NULL/f", dropped: null + " k=x/f"},
-		{options: O{Where: "year == 2024"}, kept: "loose.pq year=2024/b old/year=2024/d", dropped: "year=2023/a"},
+		{options: O{Where: "year == 2024"}, kept: "year=2024/b old/year=2024/d", dropped: "loose.pq year=2023/a"},
 		{dataset: pipeline.Dataset{PartitionSpec: "m=month(ts)"}, options: O{Since: "2024-12-31T12:00", Until: "2025-02-01"},
 			kept: "m=2024-12/f m=2025-01/f", dropped: "m=2024-11/f m=2025-02/f"},
 		{dataset: tokyo, options: anHour, kept: "2025/03/02/08/f", dropped: "2025/03/01/23/f"},

@@ -22,7 +22,7 @@ func detecting(mode string, d pipeline.Dataset) pipeline.Dataset {
 
 func TestAPartOfTheQuestionThatDidNothing(t *testing.T) {
 	const files = "+o/in/x.tmp +o/in/alpha.txt +o/tmp/y"
-	where := func(condition string) pipeline.Options { return pipeline.Options{Where: condition} }
+	where := func(condition string) pipeline.Options { return pipeline.Options{Where: condition, Superset: true} }
 	var none pipeline.Options
 	window := pipeline.Options{Since: ides.Since, Until: ides.Until}
 	for _, c := range []struct {
@@ -36,17 +36,17 @@ func TestAPartOfTheQuestionThatDidNothing(t *testing.T) {
 		{inB("**"), where("size > 5"), "+size=7/a -size=2/a", ""},
 		{inB("**"), where("colour == 1"), "+d=1/a", `the path keys are "d"`},
 		{inB("**"), where("year == 2024"), "+Year=2023/a", `the folders spell it "Year", so write Year`},
-		{withSpec("Year(ts)", inB("**")), window, "+Year=2023/a", `"year" was not detected in any folder, so year(ts) skipped nothing: the folders spell it "Year", so write Year=year(ts)`},
+		{withSpec("Year(ts)", inB("**")), pipeline.Options{Since: ides.Since, Superset: true}, "+Year=2023/a", `so year(ts) skips nothing: the folders spell it "Year", so write Year=year(ts)`},
 		{withSpec("Year=year(ts)", inB("**")), window, "-Year=2023/a +Year=2024/a", ""},
 		{laidOut("firehose", ""), where(`time > "2024-01-01"`), "+2023/03/15/10/f", "the time column is ts"},
 
-		{inB("**"), where(`city == "San Remo"`), "-city=San+Remo/f -city=Rome/f", `"city=San+Remo/" fails the filter only as it is spelled`},
-		{inB("**"), where("city IS NULL"), "-city=null/f -city=Rome/f", "--partition-detection iceberg"},
+		{inB("**"), where(`city == "San Remo"`), "+city=San+Remo/f -city=Rome/f", "depends on who wrote it"},
+		{inB("**"), where("city IS NULL"), "+city=null/f -city=Rome/f", "--partition-detection iceberg"},
 		{detecting("iceberg", inB("**")), where(`city == "San Remo" OR city IS NULL`), "+city=San+Remo/f +city=null/f -city=San%2BRemo/f", ""},
 		{detecting("hive", inB("**")), where("city IS NULL"), "-city=null/f", ""},
 		{inB("**"), where(`city == "Rome"`), "-city=San+Remo/f -city=null/f +city=Rome/f -city=ROME/f", ""},
 		{inB("**"), where(`city == "rome"`), "-city=Rome/f", `write "Rome"`},
-		{laidOut("firehose", ""), where(`month == "3"`), "-2024/03/15/10/f", `write "03"`},
+		{laidOut("firehose", ""), where(`month == "3"`), "+2024/03/15/10/f", ""},
 
 		{excluding(inB("o/**"), "*.tmp"), none, files, `to hide "in/x.tmp", write "**/*.tmp"`},
 		{excluding(inB("o/**"), "alpha.txt"), none, files, `write "**/alpha.txt"`},
@@ -95,7 +95,7 @@ func TestAPartOfTheQuestionThatDidNothing(t *testing.T) {
 func TestWhatIsKnownBeforehand(t *testing.T) {
 	for _, c := range []struct {
 		dataset pipeline.Dataset
-		warned  bool
+		refused bool
 	}{
 		{inB("t/*.csv"), true},
 		{inB("t/year=*/*"), true},
@@ -107,9 +107,8 @@ func TestWhatIsKnownBeforehand(t *testing.T) {
 		{inB("t/*.csv", "size=1/*"), false},
 		{laidOut("{yyyy}/", ""), false},
 	} {
-		s, err := pipeline.New(nil, c.dataset, pipeline.Options{Where: "size > 5"})
-		if err != nil || (len(s.Report().Warnings) > 0) != c.warned {
-			t.Errorf("%+v: got %q, %v", c.dataset, s.Report().Warnings, err)
+		if _, err := pipeline.New(nil, c.dataset, pipeline.Options{Where: "size > 5"}); errors.Is(err, pipeline.ErrInvalid) != c.refused {
+			t.Errorf("%+v: got %v", c.dataset, err)
 		}
 	}
 }

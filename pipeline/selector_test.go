@@ -11,7 +11,7 @@ import (
 func TestSelectorAgreesWithExplainKey(t *testing.T) {
 	keys := []string{"a", "t/", "t/a", "t/_a", "t/d=1/", "t/d=1/a.csv", "t/d=2/", "t/d=2/a.csv", "t/d=2/_a.csv", "t/d=2/x/b.csv", "u/_a", "u/_b", "ta"}
 	for _, resources := range [][]string{{"s3://b/t/**"}, {"s3://b/t/*/*.csv", "s3://b/u/{_a,c}", "s3://c/**"}, {"s3://b/a", "s3://b/t*"}, {"s3://b/t/*"}} {
-		for _, o := range []pipeline.Options{{}, {Where: "d == 2"}, {Where: "_file.size > 5"}, {KeepMarkers: true}, {Folders: true, Where: "d == 1"}} {
+		for _, o := range []pipeline.Options{{}, {Where: "d == 2", Superset: true}, {Where: "_file.size > 5"}, {KeepMarkers: true}, {Folders: true, Where: "d == 1", Superset: true}} {
 			scan, err := pipeline.New(nil, pipeline.Dataset{Resources: resources}, o)
 			if err != nil {
 				t.Fatal(err)

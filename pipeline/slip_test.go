@@ -213,6 +213,7 @@ func TestOrdinaryQuestionsPassInSilence(t *testing.T) {
 		}
 		server.AddBucket("b", keys)
 		for _, a := range anywhere {
+			a.Exclusions = []string{} // one shape is a table's log
 			check(server, a)
 		}
 	}

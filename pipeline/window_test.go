@@ -47,7 +47,7 @@ func TestAWindowOnAnyTree(t *testing.T) {
 		dataset pipeline.Dataset
 		keys    string
 	}{
-		{inB("**"), "+year=2024/month=03/day=15/f -year=2024/month=03/day=14/f -year=2023/month=03/day=15/f +README"},
+		{inB("**"), "+year=2024/month=03/day=15/f -year=2024/month=03/day=14/f -year=2023/month=03/day=15/f"},
 		{inB("**"), "+Year=2024/Month=3/Day=15/HOUR=10/f -Year=2024/Month=3/Day=15/HOUR=9/f"},
 		{inB("**"), "+a=1/dt=2024-03-15/f -a=1/dt=2024-03-16/f -a=2/dt=2024-3-5/f +a=2/dt=2024-3-15/hour=10/f -a=2/dt=2024-3-15/hour=11/f"},
 		{inB("t/dt=*/*"), "+t/dt=2024-03-15-10-30-00/f -t/dt=2024-03-15-11-00-00/f"},
@@ -126,9 +126,9 @@ func stamps(format string, start time.Time, step time.Duration, n int) []string 
 
 func TestAWindowWithNoSpecSaysWhatItGoesBy(t *testing.T) {
 	all, kept := marked("+dt=2024-03-15/hour=10/loaded=2020-01-01/f -dt=2024-03-14/hour=10/loaded=2024-03-15/f")
-	s := mustNew(t, fakeWith(t, fakes3.Options{}, all), inB("**"), pipeline.Options{Since: "2024-03-15"})
+	s := mustNew(t, fakeWith(t, fakes3.Options{}, all), inB("**"), pipeline.Options{Since: "2024-03-15", Superset: true})
 	expectKeys(t, mustKeys(t, s), kept...)
-	expectWarnings(t, s, `"loaded=2020-01-01" holds a date too: to choose, give a partition_spec such as loaded=day(ts)`)
+	expectWarnings(t, s, `"loaded=2020-01-01" holds a date too`)
 	if notes := s.Report().Notes; len(notes) != 1 || !strings.Contains(notes[0], "dt=/hour=/") {
 		t.Errorf("the notes are %q", notes)
 	}
@@ -151,12 +151,12 @@ func TestAWindowWithNoTimeToGoByIsRefused(t *testing.T) {
 	} {
 		t.Run(c.name, simulated(func(t *testing.T) {
 			server := fakeWith(t, fakes3.Options{Latency: roundTrip}, fakes3.Sorted(append(sequence("a%05d", c.undated), c.last)...))
-			s := mustNew(t, server, inB("**"), pipeline.Options{Since: "2024-03-15", Limit: c.limit, Effort: lister.Options{Listing: lister.Serial}})
+			s := mustNew(t, server, inB("**"), pipeline.Options{Since: "2024-03-15", Limit: c.limit, Superset: true, Effort: lister.Options{Listing: lister.Serial}})
 			keys, err := tryKeys(t, s)
-			if refused := errors.Is(err, pipeline.ErrInvalid) && strings.Contains(err.Error(), "_file.modified"); refused != (c.want < 0) || len(keys) != max(c.want, 0) {
+			if refused := errors.As(err, new(*pipeline.DoubtError)) && strings.Contains(err.Error(), "_file.modified"); refused != (c.want < 0) || len(keys) != max(c.want, 0) {
 				t.Errorf("got %d keys and %v", len(keys), err)
 			}
-			if _, err := inner(s).Split(t.Context(), 4); c.limit == 0 && errors.Is(err, pipeline.ErrInvalid) != (c.want < 0) {
+			if _, err := inner(s).Split(t.Context(), 4); c.limit == 0 && errors.As(err, new(*pipeline.DoubtError)) != (c.want < 0) {
 				t.Errorf("Split gives %v", err)
 			}
 		}))

@@ -138,7 +138,10 @@ func (p *Plan) unboundText(column string) string {
 	} else if len(p.clocks) > 0 && !p.findsTime() {
 		advice += "; the time column is " + spec.Quote(p.clocks[0].column)
 	}
-	return fmt.Sprintf("the filter column %.80q is neither a path key nor bound by partition_spec, so it skips nothing%s", column, advice)
+	if p.log.superset {
+		advice = ", so it skips nothing" + advice
+	}
+	return fmt.Sprintf("the filter column %.80q is neither a path key nor bound by partition_spec%s", column, advice)
 }
 
 // offer ends a warning that there is no such key with those that there are. Write gives the form

@@ -55,13 +55,13 @@ func TestAWatchReadsItsSavedListingAnew(t *testing.T) {
 func TestNoRunBearsOnTheNext(t *testing.T) {
 	server := fakes3.New(fakes3.Options{})
 	server.AddBucket("b", fakes3.Sorted("t/a"))
-	scan, err := pipeline.New(server.Client(), pipeline.Dataset{Resources: []string{"s3://b/t/**"}}, pipeline.Options{Where: "year == 2024", Strict: true})
+	scan, err := pipeline.New(server.Client(), pipeline.Dataset{Resources: []string{"s3://b/t/**"}}, pipeline.Options{Where: "year == 2024"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got strings.Builder
 	j := job.Job{Scan: scan, Sink: output.Target{Stream: &got}.List(output.Key)}
-	if err := j.Run(t.Context()); !errors.As(err, new(*pipeline.StrictError)) {
+	if err := j.Run(t.Context()); !errors.As(err, new(*pipeline.DoubtError)) {
 		t.Fatalf("before the bucket is mended: %v", err)
 	}
 	server.Delete("b", "t/a")
