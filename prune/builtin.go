@@ -1,6 +1,11 @@
 package prune
 
-import "time"
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
 
 const (
 	daily  = "year(ts), month(ts), day(ts)"
@@ -15,68 +20,125 @@ const (
 )
 
 // builtIn holds how each service files its logs. docs/layouts.md gives the source of each figure.
-var builtIn = []layout{{
-	name:      "alb",
-	templates: []string{"AWSLogs/{account}/elasticloadbalancing/{region}/" + days},
-	lag:       15 * time.Minute, lead: 5 * time.Minute,
-	stamp: "the end of the five minutes that the file covers",
-	path:  "{account}/elasticloadbalancing/{region}/" + namedDays, spec: daily,
-}, {
+var builtIn = []layout{balancer("alb", 15*time.Minute), balancer("alb-connection", 15*time.Minute), balancer("alb-health", 15*time.Minute), {
 	name:      "cloudfront",
-	templates: []string{"{distribution}.{yyyy}-{MM}-{dd}-{HH}."},
-}, {
-	name:      "cloudtrail",
-	templates: trails("CloudTrail"), controlTower: true,
-	lag: time.Hour, lead: 5 * time.Minute,
-	stamp: "when the file was delivered",
-	note:  "it leaves out CloudTrail-Insight, CloudTrail-NetworkActivity and CloudTrail-Aggregated, which the layout cloudtrail-all includes",
-	path:  "{account}/CloudTrail/{region}/" + namedDays, spec: daily,
-}, {
-	name:      "cloudtrail-all",
-	templates: trails("CloudTrail-Aggregated", "CloudTrail-Insight", "CloudTrail-NetworkActivity", "CloudTrail"), controlTower: true,
-	lag: time.Hour, lead: 5 * time.Minute,
-	stamp: "when the file was delivered",
-	path:  "{account}/CloudTrail/{region}/" + namedDays, spec: daily,
-}, {
-	name:      "config",
-	templates: []string{"AWSLogs/{account}/Config/{region}/{yyyy}/{M}/{d}/"}, deep: true, controlTower: true,
-	lag: 7 * time.Hour, lead: 6 * time.Hour,
-}, {
-	name:      "firehose",
-	templates: []string{days + "{HH}/"},
-	lag:       15 * time.Minute, lead: 15 * time.Minute,
-	note: "the time in a file's name is not used, since AWS documents no usual bound on how far rows are from it",
-	path: namedDays + "/{hour}", spec: hourly,
-}, {
-	name:      "guardduty",
-	templates: []string{"AWSLogs/{account}/GuardDuty/{region}/" + days},
-	lag:       7 * time.Hour,
-}, {
-	name:      "s3access",
-	templates: []string{"{yyyy}-{MM}-{dd}-{HH}-{mm}-{ss}-", "", "{account}/{region}/{bucket}/" + days},
-	lag:       24 * time.Hour,
-	path:      "{account}/{region}/{bucket}/" + namedDays, spec: daily,
-}, {
-	name:      "vpcflow",
-	templates: []string{hiveFlowLog, hiveFlowLog + "hour={HH}/", plainFlowLog, plainFlowLog + "{HH}/"},
-	lag:       30 * time.Minute, lead: 5 * time.Minute,
-	stamp: "the start of the five minutes in which its flows ended",
-	path:  "{account}/vpcflowlogs/{region}/" + namedDays, spec: hourly + ", aws-account-id=account, aws-region=region",
-}, {
-	name:      "waf",
-	templates: []string{"AWSLogs/{account}/WAFLogs/{region}/{acl}/" + days + "{HH}/{mm}/"},
-	lag:       15 * time.Minute, lead: 5 * time.Minute,
-}}
+	templates: cloudFronts(), former: "*.????-??-??-??.*",
+	glob: "{,AWSLogs/*/CloudFront/}{,E*/,[Dd]istribution[Ii]d=*/}{,????/??/??/,????/??/??/??/,year=*/month=*/day=*/,year=*/month=*/day=*/hour=*/}*.????-??-??-??.*",
+	note: "it also reads the folders of standard logging v2: AWSLogs/ACCOUNT/CloudFront/, the distribution, and the day or hour, plain or in Hive's form",
+},
+	trail("cloudtrail", "it leaves out CloudTrail-Insight, CloudTrail-NetworkActivity and CloudTrail-Aggregated, which the layout cloudtrail-all includes", "CloudTrail"),
+	trail("cloudtrail-aggregated", "", "CloudTrail-Aggregated"),
+	trail("cloudtrail-all", "", "CloudTrail-Aggregated", "CloudTrail-Insight", "CloudTrail-NetworkActivity", "CloudTrail"),
+	trail("cloudtrail-insight", "", "CloudTrail-Insight"),
+	trail("cloudtrail-network", "", "CloudTrail-NetworkActivity"),
+	config("config"), config("config-oversized"), balancer("elb", 90*time.Minute), {
+		name:      "firehose",
+		templates: []string{days + "{HH}/"},
+		lag:       15 * time.Minute, lead: 15 * time.Minute,
+		note: "the time in a file's name is not used, since AWS documents no usual bound on how far rows are from it",
+		path: namedDays + "/{hour}", spec: hourly,
+	}, {
+		name:      "guardduty",
+		templates: []string{"AWSLogs/{account}/GuardDuty/{region}/" + days},
+		lag:       7 * time.Hour,
+	}, balancer("nlb", 15*time.Minute), {
+		name:      "s3access",
+		templates: []string{"{yyyy}-{MM}-{dd}-{HH}-{mm}-{ss}-", "", "{account}/{region}/{bucket}/" + days},
+		lag:       24 * time.Hour,
+		path:      "{account}/{region}/{bucket}/" + namedDays, spec: daily,
+	}, {
+		name:      "vpcflow",
+		templates: []string{hiveFlowLog, hiveFlowLog + "hour={HH}/", plainFlowLog, plainFlowLog + "{HH}/"},
+		lag:       30 * time.Minute, lead: 5 * time.Minute,
+		stamp: "the start of the five minutes in which its flows ended",
+		path:  "{account}/vpcflowlogs/{region}/" + namedDays, spec: hourly + ", aws-account-id=account, aws-region=region",
+	}, {
+		name:      "waf",
+		templates: []string{"AWSLogs/{account}/WAFLogs/{region}/{acl}/" + days + "{HH}/{mm}/"},
+		lag:       15 * time.Minute, lead: 5 * time.Minute,
+	}}
 
-// trails returns the templates of some kinds of trail, in an organization and outside one.
-func trails(kinds ...string) (templates []string) {
+// trail returns the layout of some kinds of trail, in an organization and outside one.
+func trail(name, note string, kinds ...string) layout {
+	l := layout{
+		name: name, note: note, controlTower: true, lag: time.Hour, lead: 5 * time.Minute,
+		stamp: "when the file was delivered", path: "{account}/CloudTrail/{region}/" + namedDays, spec: daily,
+	}
+	if len(kinds) == 1 {
+		l.path = "{account}/" + kinds[0] + "/{region}/" + namedDays
+	}
 	for _, owner := range []string{"o-{organization}/{account}/", "{account}/"} {
 		for _, kind := range kinds {
-			templates = append(templates, "AWSLogs/"+owner+kind+"/{region}/"+days)
+			l.templates = append(l.templates, "AWSLogs/"+owner+kind+"/{region}/"+days)
 		}
 	}
+	return l
+}
+
+// balancer returns one of the layouts that share the folders of Elastic Load Balancing.
+func balancer(name string, lag time.Duration) layout {
+	return layout{
+		name: name, templates: []string{"AWSLogs/{account}/elasticloadbalancing/{region}/" + days}, lag: lag, lead: 5 * time.Minute,
+		stamp: "the end of the interval that the file covers", path: "{account}/elasticloadbalancing/{region}/" + namedDays, spec: daily,
+		kindOf: func(key string) string {
+			switch file := key[strings.LastIndexByte(key, '/')+1:]; {
+			case strings.HasPrefix(file, "conn_log"):
+				return "alb-connection"
+			case strings.HasPrefix(file, "health_check_log"):
+				return "alb-health"
+			case strings.Contains(file, "_net."):
+				return "nlb"
+			case strings.Contains(file, "_elasticloadbalancing_") && !strings.Contains(file, "_app."):
+				return "elb"
+			}
+			return "alb"
+		},
+	}
+}
+
+// config returns one of the layouts that share the folders of AWS Config.
+func config(name string) layout {
+	return layout{
+		name: name, templates: []string{"AWSLogs/{account}/Config/{region}/{yyyy}/{M}/{d}/"}, deep: true, controlTower: true, lag: 7 * time.Hour, lead: 6 * time.Hour,
+		kindOf: func(key string) string {
+			if strings.Contains(key, "/OversizedChangeNotification/") {
+				return "config-oversized"
+			}
+			return "config"
+		},
+	}
+}
+
+// cloudFronts returns the flat template, and those of the folders that standard logging v2 can put before it.
+func cloudFronts() (templates []string) {
+	const hiveDays = "year={yyyy}/month={MM}/day={dd}/"
+	for _, tree := range []struct{ top, owners, times []string }{
+		{[]string{"", "AWSLogs/{account}/CloudFront/"}, []string{"", "{distribution}/"}, []string{"", days, days + "{HH}/"}},
+		{
+			[]string{"", "AWSLogs/aws-account-id={account}/CloudFront/"}, []string{"", "DistributionId={distribution}/", "distributionid={distribution}/"},
+			[]string{"", hiveDays, hiveDays + "hour={HH}/"},
+		},
+	} {
+		for _, top := range tree.top {
+			for _, owner := range tree.owners {
+				name := "{distribution}"
+				if owner != "" {
+					name = "*"
+				}
+				for _, folders := range tree.times {
+					templates = append(templates, top+owner+folders+name+".{yyyy}-{MM}-{dd}-{HH}.")
+				}
+			}
+		}
+	}
+	// A name takes the first segment that it fits, and {account} fits any.
+	hive := func(template string) int { return strings.Count(template, "aws-account-id=") }
+	slices.SortStableFunc(templates[1:], func(a, b string) int { return hive(b) - hive(a) })
 	return templates
 }
+
+// secondStamp is the time in the name of an S3 access log.
+var secondStamp = regexp.MustCompile(`\d{4}(-\d\d){5}-`)
 
 // Layouts returns the names that [Config.Layout] takes.
 func Layouts() []string {

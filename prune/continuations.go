@@ -40,7 +40,7 @@ func (j *Judge) continuations(l level, prefix string) Outlook {
 		return Outlook{Verdict: Dead}
 	case j.spelling(&l) != Mixed:
 		return Outlook{Verdict: j.verdict(&l)}
-	case l.read < len(r.Pieces) && (r.Pieces[l.read].Kind == form.Name || r.Pieces[l.read].Early()):
+	case l.read < len(r.Pieces) && (r.Pieces[l.read].Kind == form.Name || r.Pieces[l.read].Unspelled()):
 		return Outlook{Verdict: Mixed, Separator: r.Pieces[l.read].Stop}
 	}
 	o := Outlook{Verdict: Dead}
@@ -112,7 +112,7 @@ func (s *speller) from(l level) (ways []string, whole bool) {
 	case r.Pieces[l.read].Kind == form.Literal:
 		text = r.Pieces[l.read].Text
 		l.read++
-	case r.Pieces[l.read].Kind == form.Name, r.Pieces[l.read].Early():
+	case r.Pieces[l.read].Kind == form.Name, r.Pieces[l.read].Unspelled():
 		return []string{""}, false
 	case r.Pieces[l.read].Counts():
 		return s.count(l, "")
@@ -132,6 +132,7 @@ func (s *speller) calendar(l level) (ways []string, whole bool) {
 	first, last := p.Range()
 	var shallow []string
 	var open []bool
+	var small bool // a way hangs on the padding
 	whole = true
 	for n := first; n <= last; n++ {
 		value, next := p.Format(n), l
@@ -141,11 +142,14 @@ func (s *speller) calendar(l level) (ways []string, whole bool) {
 		below, all := s.after(next, len(ways) <= maxWays)
 		open, whole = append(open, all), whole && all
 		if len(below) > 0 {
-			shallow = append(shallow, value+next.ending())
+			shallow, small = append(shallow, value+next.ending()), small || n < 10
 		}
 		for _, rest := range below {
 			ways = append(ways, value+rest)
 		}
+	}
+	if padding := s.folders.layout.padding[p.Text]; padding != nil && small && !whole {
+		padding.assumed.set()
 	}
 	if len(ways) > maxWays {
 		ways = shallow

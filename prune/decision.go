@@ -20,6 +20,10 @@ func (j *Judge) Why(f File) Decision {
 	switch {
 	case j.objects.root == never:
 		v.Rule = "the filter contradicts itself"
+	case j.Misfit(f.Key):
+		v.Rule = j.misfitText()
+	case j.at.rest != never && j.layout().foreign(f.Key) != "":
+		v.Rule = "it is another kind of record, which the layout " + j.layout().foreign(f.Key) + " gives"
 	case j.at.rest == never:
 		v.Rule = j.whyDead(f.Key)
 	case !kept:
@@ -82,7 +86,7 @@ func (j *Judge) whyDead(key string) string {
 	if i < 0 {
 		what, parent, l = fmt.Sprintf("the name %q", key[len(w.path):]), *w.top(), *w.top()
 		w.parts = slices.Clone(w.parts[:l.parts])
-		w.readName(&l, files, j.stem, "", "")
+		w.readName(&l, files, j.stem)
 	} else {
 		folder := w.path[:w.levels[i].end]
 		what, parent = fmt.Sprintf("the folder %q", folder), w.levels[i-1]

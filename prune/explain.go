@@ -71,6 +71,9 @@ func (p *Plan) explainLayout(e *Explanation) {
 	l := p.layout
 	if e.Layout = cmp.Or(l.name, l.templates[0]); l.name != "" && p.ownKeys {
 		e.Keys = slices.DeleteFunc(slices.Clone(l.templates), func(t string) bool { return t == "" })
+		if l.glob != "" { // its note tells of the others
+			e.Keys = e.Keys[:1]
+		}
 	}
 	if l.stamp != "" {
 		e.Notes = append(e.Notes, "the time in a file's name is "+l.stamp+"; it drops single objects, and a name without one is kept")
@@ -121,6 +124,9 @@ func (j *Judge) explainLevels() (levels []Level, keys []string, more bool) {
 	}
 	if w.strict && at != nil {
 		forms := at.forms()
+		if w.layout.glob != "" {
+			forms = forms[:1]
+		}
 		for _, r := range forms[len(forms)-1] {
 			levels = append(levels, Level{r.Text, w.segmentAction(r, at.only() == r)})
 			at = r
@@ -188,7 +194,7 @@ func (w *walk) segmentAction(r *route, sure bool) string {
 			}
 			if name != nil {
 				action += ", with a seek for each " + name.Text
-			} else if sure {
+			} else if sure && !p.Unspelled() {
 				action += ", with no listing"
 			}
 		case form.Name:

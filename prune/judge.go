@@ -34,7 +34,7 @@ type Judge struct {
 func (p *Plan) NewJudge(s Scope) *Judge {
 	s.Layout = s.Layout && p.layout != nil
 	j := &Judge{scope: s, depth: s.Segments - 1}
-	w := walk{Plan: p, variant: s.variant != nil}
+	w := walk{Plan: p}
 	switch {
 	case s.Layout:
 		place := p.layout.locate(s.Prefix)
@@ -59,11 +59,13 @@ func (p *Plan) NewJudge(s Scope) *Judge {
 // outermost first, in a slice that stays valid and is shared, so it must not be changed.
 func (j *Judge) Keep(f File) ([]Partition, bool) {
 	name := j.enter(f.Key)
-	if !j.decide(f.Key, func(n *node) bool { return j.onObject(n, name, &f) }) {
+	if j.layout().foreign(f.Key) != "" || !j.decide(f.Key, func(n *node) bool { return j.onObject(n, name, &f) }) {
 		return nil, false
 	}
 	return j.shared, true
 }
+
+func (j *Judge) layout() *layout { return j.objects.layout }
 
 // KeepFolder is Keep for a folder, whose key ends in a slash. It applies no test of a _file column.
 func (j *Judge) KeepFolder(key string) ([]Partition, bool) {
@@ -140,23 +142,19 @@ func (j *Judge) enterName(key, name string, sameFolder bool) {
 	l := *w.top()
 	files := l.route.files()
 	n, fits := files.Fit(name)
+	fits = fits && (!l.route.ends || len(l.route.choices(name)) == 1)
 	if fits && sameFolder && n > 0 && name[:n] == j.stem {
 		return
 	}
 	w.parts, j.stem = w.parts[:l.parts], ""
-	if l.route.ends { // any name is selected here, if no seek passes it by
-		if len(l.route.choices(name)) > 1 {
-			fits = false
-		} else if !fits || !files.dated(name) {
-			if fits = false; j.spelling(j.folders.moveTo(w.path, j.depth)) == Mixed {
-				w.warnMisspelled(&l, "file", key, files)
-				w.stray(&l)
-			}
-		}
-	}
-	if fits {
+	switch {
+	case fits:
 		j.stem = strings.Clone(name[:n])
-		w.readName(&l, files, j.stem, "file", key)
+		w.readName(&l, files, j.stem)
+	case l.route.ends && secondStamp.MatchString(name) && len(l.route.choices(name)) > 1: // a log with a prefix of its own
+	default:
+		l.noteMisfit(files, name)
+		w.stray(&l)
 	}
 	j.arrive(l, key)
 }

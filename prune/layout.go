@@ -23,17 +23,22 @@ type layout struct {
 	lag, lead    time.Duration
 	stamp        string // what the time in a file's name means, if the service says how far rows are from it
 	note         string
+	// kindOf names the layout that gives a key, where several share a tree.
+	kindOf func(key string) string
+	// glob stands for templates that are too many to write out, and former is what it was before they grew.
+	glob, former string
 
 	// The same as a partition_path and a partition_spec, for where the templates cannot be placed.
 	path, spec string
 
-	forms [][]form.Segment
-	route *route
+	forms   [][]form.Segment
+	route   *route
+	padding map[string]*padding // by placeholder; a service's own is known
 }
 
 func readLayout(text string) (*layout, error) {
 	text = strings.TrimSpace(text)
-	l := layout{templates: []string{text}, deep: true}
+	l := layout{templates: []string{text}, deep: true, padding: map[string]*padding{}}
 	if i := slices.IndexFunc(builtIn, func(l layout) bool { return strings.EqualFold(l.name, text) }); i >= 0 {
 		l = builtIn[i]
 	} else if !strings.ContainsAny(text, "{}*") {
@@ -44,10 +49,43 @@ func readLayout(text string) (*layout, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, s := range segments {
+			for i := range s.Pieces {
+				if p := &s.Pieces[i]; l.name == "" && p.Paddable() {
+					l.padding[p.Text] = &padding{}
+				} else if l.name == "cloudfront" && s.Text == "{distribution}" {
+					p.Start = "E"
+				}
+			}
+		}
 		l.forms = append(l.forms, segments)
 	}
 	l.route = newRoute(l.deep, l.forms...)
 	return &l, nil
+}
+
+// foreign returns the layout that gives a key, if that is another of l's tree.
+func (l *layout) foreign(key string) string {
+	if l == nil || l.kindOf == nil {
+		return ""
+	} else if kind := l.kindOf(key); kind != l.name {
+		return kind
+	}
+	return ""
+}
+
+// checkLookalikes doubts the names that were likely meant as parts of the time, unless the spec binds them.
+func (b *builder) checkLookalikes() {
+	if b.layout == nil {
+		return
+	}
+	tested := b.root.where(func(n *node) bool { return n.kind == timeTest && n.clock.spelled && !n.soft }) != nil
+	keys, problems := form.Lookalikes(b.layout.forms[0], tested)
+	for i, key := range keys {
+		if !slices.ContainsFunc(b.typed, func(e spec.Entry) bool { return e.Key == key }) {
+			b.doubt("layout", problems[i])
+		}
+	}
 }
 
 // String names the layout in a sentence.

@@ -3,7 +3,6 @@ package prune
 import (
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/s3scan/s3scan/prune/internal/timeline"
 )
@@ -69,10 +68,9 @@ func (l length) read(name, value string) (d timeline.Date, byDay, ok bool) {
 		y, _ := timeline.Digits(m[1])
 		n, _ := timeline.Digits(m[2])
 		if l == quarter {
-			return timeline.DateOf(time.Date(y, time.Month(3*n-2), 1, 0, 0, 0, 0, time.UTC), timeline.Month, 2), false, true
+			return timeline.Quarter(y, n), false, true
 		}
-		fourth := time.Date(y, time.January, 4, 0, 0, 0, 0, time.UTC) // which is in week 1
-		return timeline.DateOf(fourth.AddDate(0, 0, 7*(n-1)-(int(fourth.Weekday())+6)%7), timeline.Day, 6), false, 1 <= n && n <= 53
+		return timeline.Week(y, n), false, 1 <= n && n <= 53
 	case !isDate && l == month && len(value) == len("200601"):
 		d, ok = timeline.ParseDate(value + "01")
 		return d.Truncate(timeline.Month), false, ok

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/prune/internal/filter"
-	"github.com/s3scan/s3scan/prune/internal/form"
 	"github.com/s3scan/s3scan/prune/internal/spec"
 	"github.com/s3scan/s3scan/prune/internal/timeline"
 )
@@ -49,6 +48,7 @@ func Compile(c Config) (*Plan, error) {
 	b.readPaths()
 	b.readSpec()
 	b.readFilters()
+	b.checkLookalikes()
 	if len(b.errs) > 0 {
 		return nil, errors.Join(b.errs...)
 	}
@@ -123,9 +123,6 @@ func (b *builder) readLayout(mode, path string) string {
 		b.fail("layout", err)
 		b.specBroken = true
 		return path
-	}
-	for _, warning := range form.Lookalikes(b.layout.forms[0]) {
-		b.log.add("", "[layout] "+warning)
 	}
 	if b.ownKeys = path == "" && mode != "hive" && mode != "none"; b.ownKeys {
 		return b.layout.path

@@ -20,7 +20,18 @@ func (p *Plan) Pattern(root string) string {
 	if p.layout == nil {
 		return ""
 	}
+	if p.layout.glob != "" {
+		return p.layout.glob
+	}
 	return p.layout.locate(root).at.pattern()
+}
+
+// FormerPattern returns the narrower Pattern that earlier releases had, and their stored files go by, or "".
+func (p *Plan) FormerPattern() string {
+	if p.layout == nil {
+		return ""
+	}
+	return p.layout.former
 }
 
 // NeedsRoot reports whether the plan has a layout that can be read only from its root, so that
@@ -74,7 +85,7 @@ const accountDigits = 12
 // the tree, as the start of a name, and as the bucket in which Control Tower keeps the tree.
 func (p *Plan) Variants(root string) (variants []Variant) {
 	l := p.layout
-	if l == nil {
+	if l == nil || l.glob != "" {
 		return nil
 	}
 	add := func(prefix, reach string, at placement) {

@@ -64,9 +64,11 @@ func (r *route) child(folder string) *route {
 
 // choices returns the children that a name which starts so may take. Where dated files lie beside
 // other things, the names that start with a year and the text after it are theirs alone, which is
-// what lets a scan seek among them.
+// what lets a scan seek among them. So are those with the character that ends their first name.
 func (r *route) choices(start string) []*route {
-	if files := r.files(); files != nil && r.ends {
+	if files := r.files(); files != nil && files.Pieces[0].Stop != "" && strings.Contains(start, files.Pieces[0].Stop) {
+		return r.children[:1]
+	} else if files != nil && r.ends {
 		year, after := &files.Pieces[0], &files.Pieces[1]
 		if n, fit := year.Take(start, true); fit == form.Fits && strings.HasPrefix(start[n:], after.Text) {
 			if _, ok := (form.When{}).With(year, start[:n]); ok {
@@ -83,23 +85,6 @@ func (r *route) files() *route {
 		return nil
 	}
 	return r.children[0]
-}
-
-// dated reports whether the parts of a time in a name that fits r are possible ones.
-func (r *route) dated(name string) bool {
-	var when form.When
-	for i := range r.Pieces {
-		p := &r.Pieces[i]
-		n, _ := p.Take(name, true)
-		if p.Kind == form.Time {
-			var ok bool
-			if when, ok = when.With(p, name[:n]); !ok {
-				return false
-			}
-		}
-		name = name[n:]
-	}
-	return true
 }
 
 // only returns what must come below r, or nil if there is a choice.

@@ -1,7 +1,6 @@
 package prune
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/s3scan/s3scan/prune/internal/form"
@@ -12,11 +11,10 @@ import (
 // the next path, which mostly starts the same, costs only its new folders.
 type walk struct {
 	*Plan
-	route   *route    // the layout's tree of folders, if that names them
-	anchor  int       // how many folders lie above the route; negative: up to its first literal
-	strict  bool      // a folder off the route is dead
-	variant bool      // the route is a guess, so it is no surprise if folders are off it
-	log     *warnings // nil for paths that may not exist
+	route  *route    // the layout's tree of folders, if that names them
+	anchor int       // how many folders lie above the route; negative: up to its first literal
+	strict bool      // a folder off the route is dead
+	log    *warnings // nil for paths that may not exist
 
 	path   string // ends in a slash, or is empty
 	start  int    // how many folders lie above the template; negative if it does not apply
@@ -36,6 +34,7 @@ type level struct {
 	read   int       // how many of the route's pieces have been read
 	when   form.When // the time, as far as the route has spelled it
 	astray bool      // the template or the route stopped fitting
+	misfit *route    // if it did so at a date that is spelled otherwise
 }
 
 func (w *walk) top() *level { return &w.levels[len(w.levels)-1] }
@@ -104,27 +103,32 @@ func (w *walk) follow(l *level, index int, folder string, keyed bool) {
 	switch next := l.route.child(folder); {
 	case next == nil && w.anchor < 0 && l.route == w.route: // still above the layout's first folder
 	case next == nil:
-		if only := l.route.only(); only != nil && len(only.Pieces) == 1 && only.Pieces[0].Width == 2 && len(folder) == 1 && form.Numeric(folder) {
-			w.warnMisspelled(l, "folder", w.path[:l.end], only)
+		if only := l.route.only(); only != nil {
+			l.noteMisfit(only, folder)
 		}
 		w.stray(l)
 	case keyed && len(next.Pieces) == 1 && next.Pieces[0].Kind == form.Name: // it has a name of its own
 		l.route, l.read = next, 1
 	default:
-		w.readName(l, next, folder, "folder", w.path[:l.end])
+		w.readName(l, next, folder)
 	}
 }
 
-// readName reads a name that fits r. What and path describe it for a warning.
-func (w *walk) readName(l *level, r *route, name, what, path string) {
+// readName reads a name that fits r.
+func (w *walk) readName(l *level, r *route, name string) {
+	whole, begun := name, l.when != form.When{}
 	for l.route, l.read = r, 0; l.read < len(r.Pieces); {
-		n, _ := r.Pieces[l.read].Take(name, true)
+		p := &r.Pieces[l.read]
+		n, _ := p.Take(name, true)
 		if !w.readPiece(l, name[:n]) {
-			if !w.layout.deep || form.Numeric(name[:n]) { // or else it is some other name of that length
-				w.warnMisspelled(l, what, path, r)
+			if l.rest != never && (form.Numeric(name[:n]) || r.Resembles(whole, begun)) { // or else it is some other name of that length
+				l.misfit = r
 			}
 			w.stray(l)
 			return
+		}
+		if w.log != nil && p.Kind == form.Time && (n == 1 || name[0] == '0') && w.layout.padding[p.Text] != nil {
+			w.layout.padding[p.Text].seen.set()
 		}
 		name = name[n:]
 	}
@@ -141,7 +145,7 @@ func (w *walk) readPiece(l *level, value string) bool {
 		}
 	}
 	if l.read++; p.Key != "" {
-		w.add(l, partition(p.Key, value, w.iceberg))
+		w.add(l, partition(p.Key, p.Value(value), w.iceberg))
 	}
 	if p.Kind == form.Time {
 		w.decideTimes(l)
@@ -152,13 +156,6 @@ func (w *walk) readPiece(l *level, value string) bool {
 func (w *walk) stray(l *level) {
 	if l.route, l.astray = nil, true; w.strict {
 		l.rest = never
-	}
-}
-
-func (w *walk) warnMisspelled(l *level, what, path string, r *route) {
-	if w.log != nil && w.strict && !w.variant && l.rest != never && !w.log.has("layout") {
-		w.log.add("layout", fmt.Sprintf("[layout] the %s %q is no date of the form %s, so it and any others like it are left out: "+
-			"give the layout as a template that spells it, in which {M}, {d} and {H} are unpadded", what, path, r.Text))
 	}
 }
 

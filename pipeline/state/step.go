@@ -132,6 +132,8 @@ func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow
 	seen := c.last
 	if c.adopted { // it has seen nothing of what the new question adds
 		seen.Seen, c.past = time.Time{}, c.last.past()
+	} else if c.last.Asked == nil && c.last.Fingerprint != "" && q.Grown() { // nor has version 1 of what a layout has gained
+		seen.Seen, c.past = time.Time{}, c.last.formerPast(q)
 	}
 	c.seen = seen.Seen
 	d.Anchor, d.NotBefore = seen.bounds(now, s.Lookback)

@@ -128,6 +128,18 @@ func (h *header) past() *past {
 	return &past{a.NewSelector(), b.NewSelector()}
 }
 
+// formerPast is past for a state of version 1, whose question has the fingerprint of q and selected less.
+func (h *header) formerPast(q *question.Question) *past {
+	if !h.Moves {
+		return nil
+	}
+	kept, err := q.For(record.Demand{NotBefore: h.Horizon})
+	if err != nil {
+		return nil
+	}
+	return &past{q.Former(), kept.Former()}
+}
+
 func (p *past) gave(o *record.Object) bool {
 	return p != nil && selects(p.covered, o) && !selects(p.kept, o)
 }

@@ -92,7 +92,7 @@ func (g lookingGuide) Below(prefix string) lister.Outlook {
 	return g.Guide.Below(prefix)
 }
 
-func (r *listing) Absent(ctx context.Context, shares []record.Share) bool {
+func (r *listing) Look(ctx context.Context, q *question.Question, shares []record.Share) (key string, absent bool) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var spent atomic.Int64
@@ -101,18 +101,19 @@ func (r *listing) Absent(ctx context.Context, shares []record.Share) bool {
 			stop()
 		}
 	}
-	all := r.q.Unfiltered()
-	guides, selector := all.NewGuides(&question.Clues{}), all.NewSelector()
+	guides, selector := q.NewGuides(&question.Clues{}), q.NewSelector()
 	jobs := make([]lister.Job, len(shares))
 	for i, share := range shares {
 		jobs[i] = guides.Job(share)
 		jobs[i].Guide = lookingGuide{jobs[i].Guide, spend}
 	}
 	err := r.lister.Run(ctx, jobs, func(page lister.Page) error {
-		if spend(len(page.Objects)); selector.Finds(shares[page.Job].Job, page.Objects) {
+		spend(len(page.Objects))
+		if found := selector.Find(shares[page.Job].Job, page.Objects); found != "" {
+			key = strings.Clone(found)
 			return errSeen
 		}
 		return nil
 	})
-	return err == nil
+	return key, err == nil
 }

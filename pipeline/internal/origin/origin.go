@@ -33,8 +33,9 @@ type Reader interface {
 
 	// Unmarked returns those of the folders that do not hold Demand.Marker, once Read has ended.
 	Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error)
-	// Absent reports whether the shares are sure to hold no file of their layout, if Read has given none.
-	Absent(ctx context.Context, shares []record.Share) bool
+	// Look returns a key in the shares that another question selects, if Read has given none. Otherwise
+	// absent says whether there is sure to be none.
+	Look(ctx context.Context, q *question.Question, shares []record.Share) (key string, absent bool)
 	// First returns the first key under a prefix, which is "" if there is none, and whether it can tell.
 	First(ctx context.Context, bucket, prefix string) (key string, known bool)
 }

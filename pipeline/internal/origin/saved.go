@@ -70,7 +70,10 @@ func (r *reading) Report() record.Report                     { return r.sofar() 
 func (*reading) Reach(context.Context, []record.Share) error { return nil }
 
 // Absent is true, since the stages have seen every key.
-func (*reading) Absent(context.Context, []record.Share) bool          { return true }
+func (*reading) Look(context.Context, *question.Question, []record.Share) (string, bool) {
+	return "", true
+}
+
 func (*reading) First(context.Context, string, string) (string, bool) { return "", false }
 
 func (*reading) Uploads(context.Context, func([]record.Object) error) error {

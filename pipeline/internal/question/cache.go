@@ -30,6 +30,8 @@ type globs struct {
 	cache[string, *match.Matcher]
 }
 
-func (g *globs) of(src *Source) *match.Matcher {
-	return g.get(src.Glob(), func() *match.Matcher { return match.NewMatcher(src.Pattern) })
+func (g *globs) of(src *Source) *match.Matcher { return g.ofPattern(src.Pattern) }
+
+func (g *globs) ofPattern(p *match.Pattern) *match.Matcher {
+	return g.get(p.String(), func() *match.Matcher { return match.NewMatcher(p) })
 }

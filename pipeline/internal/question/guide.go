@@ -82,6 +82,9 @@ func (g *adviser) below(prefix string) lister.Outlook {
 		return dead
 	}
 	verdict, endings, byFilter := g.judgePrefix(prefix)
+	if verdict == lister.Dead && g.misfits(prefix) {
+		verdict = lister.Open
+	}
 	if verdict != lister.Mixed {
 		return lister.Outlook{Verdict: verdict}
 	}

@@ -1,10 +1,13 @@
 package question
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
 
+	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/prune"
@@ -27,8 +30,72 @@ func (q *Question) underLayout(src Source) (_ Source, err error) {
 		src.Prefix += "/"
 	}
 	src.Tree = true
-	src.Pattern, err = match.Parse(q.layoutGlob(src.Glob() + q.Plan.Pattern(src.Prefix+src.Glob())))
+	roots := src.Glob()
+	if src.Pattern, err = match.Parse(q.layoutGlob(roots + q.Plan.Pattern(src.Prefix+roots))); err != nil {
+		return src, err
+	}
+	if former := q.Plan.FormerPattern(); former != "" {
+		src.former, _ = match.Parse(q.layoutGlob(roots + former)) // the roots have been read
+	}
+	src.reach, err = match.Parse(roots + "**")
 	return src, err
+}
+
+// checkFit doubts an object that is not selected, if that is only since the layout spells its date otherwise.
+func (t *Tests) checkFit(o *lister.Object) {
+	if !t.src.Layout || t.src.reach == nil || !t.Judge().Misfit(o.Key) {
+		return
+	}
+	path, under := strings.CutPrefix(o.Key, t.src.Prefix)
+	marker := o.Size == 0 && strings.HasSuffix(path, "/") && !t.q.Folders
+	if under && !marker && t.exclusion(path) < 0 && t.globs.ofPattern(t.src.reach).Match(path) >= 0 {
+		t.Judge().DoubtMisfit(o.Key)
+	}
+}
+
+// misfits reports whether the keys that start with prefix are such, so that they must be listed to be doubted.
+func (g *adviser) misfits(prefix string) bool {
+	src, path := &g.q.Sources[g.job], prefix[len(g.prefix):]
+	if !src.Layout || src.reach == nil || !g.judge.MisfitBelow(keypath.Folder(prefix)) {
+		return false
+	}
+	verdict, _ := g.globs.ofPattern(src.reach).Below(path)
+	return verdict != match.Dead && (g.exclusions == nil || g.exclusions.Covers(path) < 0)
+}
+
+// Repadded returns the questions that find what the pass so far may have missed for the padding of its dates.
+// Each has its template as the dataset's layout, and the jobs of [Question.Asked].
+func (q *Question) Repadded() (others []*Question) {
+	templates, plans := q.Plan.Repadded()
+	for i, plan := range plans {
+		sources := slices.Clone(q.Asked())
+		for job := range sources {
+			if src := &sources[job]; src.reach != nil {
+				src.Pattern, src.segments, src.reach = src.reach, 0, nil
+			}
+		}
+		others = append(others, &Question{
+			Dataset: Dataset{Layout: templates[i]}, Options: Options{Versions: q.ListsVersions()},
+			Sources: sources, index: newIndex(sources), Plan: plan, Exclusions: q.Exclusions,
+		})
+	}
+	return others
+}
+
+// Grown reports whether the question selects more than it did in earlier releases, under the same fingerprint.
+func (q *Question) Grown() bool {
+	return slices.ContainsFunc(q.Sources, func(src Source) bool { return src.former != nil })
+}
+
+// Former returns a selector of what it selected there.
+func (q *Question) Former() *Selector {
+	former := *q
+	former.Sources = slices.Clone(q.Sources)
+	for job := range former.Sources {
+		former.Sources[job].Pattern = cmp.Or(q.Sources[job].former, q.Sources[job].Pattern)
+	}
+	former.index = newIndex(former.Sources)
+	return former.NewSelector()
 }
 
 // layoutGlob returns the glob of a layout's files or, under Options.Folders, of the folders where

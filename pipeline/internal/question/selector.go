@@ -115,15 +115,15 @@ func (s *Selector) judge(scope prune.Scope) *prune.Judge {
 	return s.judges.get(scope, func() *prune.Judge { return s.q.Plan.NewJudge(scope) })
 }
 
-// Finds reports whether one of the objects matches the job's resource and passes its filter.
-func (s *Selector) Finds(job int, objects []lister.Object) bool {
+// Find returns the key of the first of the objects that passes the job's tests, be it a marker, or "".
+func (s *Selector) Find(job int, objects []lister.Object) string {
 	t := s.For(job)
 	for i := range objects {
-		if t.Match(objects[i].Key) {
+		if key := objects[i].Key; t.Match(key) && t.exclusion(key[len(t.src.Prefix):]) < 0 {
 			if _, reason := t.Filter(&objects[i]); reason == Keep {
-				return true
+				return key
 			}
 		}
 	}
-	return false
+	return ""
 }

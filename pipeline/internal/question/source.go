@@ -24,6 +24,8 @@ type Source struct {
 	rootDepth  int
 	rooted     bool // the resource had no glob, and its path was root
 	root       string
+	reach      *match.Pattern // of a Layout: all that is below its roots, or else its own glob
+	former     *match.Pattern // the narrower Pattern of earlier releases, if it has grown
 }
 
 // Named reports whether the source is the one object whose key is Prefix.
@@ -41,6 +43,9 @@ func (src Source) String() string { return src.Root() + src.Glob() }
 
 // identity is what the source adds to a fingerprint.
 func (src Source) identity() []string {
+	if src.former != nil {
+		src.Pattern = src.former
+	}
 	return []string{"resource", src.Bucket, src.Prefix, src.Glob()}
 }
 
@@ -144,7 +149,7 @@ func (q *Question) readResource(uri string) (Source, error) {
 	}
 	src.excludable = !r.Pattern.Finite()
 	src.Layout = q.Plan != nil && q.Plan.NeedsRoot()
-	src.Tree = src.Layout
+	src.Tree, src.reach = src.Layout, r.Pattern
 	if q.Folders {
 		src.Pattern, err = match.Parse(folderGlob(r.Pattern))
 	}

@@ -49,6 +49,7 @@ func (t *Tests) Filter(o *lister.Object) (partitions []prune.Partition, _ Reason
 		return nil, OtherTime
 	case t.segments > 0 && strings.Count(o.Key, "/")+1 != t.segments:
 		// It cannot match, and a template would misread its folders and warn of them.
+		t.checkFit(o)
 	case t.q.Folders:
 		partitions, keep = t.Judge().KeepFolder(o.Key)
 	default:
@@ -58,6 +59,7 @@ func (t *Tests) Filter(o *lister.Object) (partitions []prune.Partition, _ Reason
 		unbounded := t.wide.For(t.job)
 		return unbounded.Filter(o)
 	} else if !keep {
+		t.checkFit(o)
 		return nil, Pruned
 	}
 	return partitions, Keep

@@ -101,9 +101,10 @@ func (r *Review) Finish(ctx context.Context, shares []record.Share, cut, saved b
 		r.q.Plan.Finish()
 	}
 	if !cut || r.q.Strict && !saved {
-		r.warnOfAbsentTrees(ctx, shares)
+		r.checkTrees(ctx, shares)
+		r.checkPadding(ctx, shares)
 	}
-	if err := ctx.Err(); err != nil && r.q.Strict { // a look may have been cut short
+	if err := ctx.Err(); err != nil && (r.q.Strict || !cut && r.q.Dataset.Layout != "") { // a look may have been cut short
 		return err
 	}
 	r.clues.Warn(r.idleExclusions()...)

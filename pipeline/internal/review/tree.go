@@ -19,14 +19,15 @@ const lookers = 32
 // SeePage notes the layouts' trees that are there, whatever the filter makes of them. It is for the
 // first stage.
 func (r *Review) SeePage(job int, objects []lister.Object) {
-	if asked := r.q.AskedJob(job); r.q.Sources[job].Tree && !r.trees[asked] && r.unfiltered.Finds(job, objects) {
+	if asked := r.q.AskedJob(job); r.q.Sources[job].Tree && !r.trees[asked] && r.unfiltered.Find(job, objects) != "" {
 		r.trees[asked] = true
 	}
 }
 
-// warnOfAbsentTrees tells a tree that is not there from one that has nothing in the window. A scan
-// goes straight to the window, so for a root where it has met no file this takes another look.
-func (r *Review) warnOfAbsentTrees(ctx context.Context, listed []record.Share) {
+// checkTrees tells a tree that is not there from one that has nothing in the window. A scan
+// goes straight to the window, so for a root where it has met no file this takes another look. One
+// root without a tree among others is a doubt, since their list would pass for the whole.
+func (r *Review) checkTrees(ctx context.Context, listed []record.Share) {
 	unseen := map[int][]record.Share{}
 	for _, share := range listed {
 		src := &r.q.Sources[share.Job]
@@ -38,7 +39,7 @@ func (r *Review) warnOfAbsentTrees(ctx context.Context, listed []record.Share) {
 	var g errgroup.Group
 	g.SetLimit(lookers)
 	for job, shares := range unseen {
-		g.Go(func() error { absent[job] = r.origin.Absent(ctx, shares); return nil })
+		g.Go(func() error { _, absent[job] = r.origin.Look(ctx, r.q.Unfiltered(), shares); return nil })
 	}
 	_ = g.Wait() // a look that fails has found nothing to warn of
 	job := slices.Index(absent, true)
@@ -48,10 +49,32 @@ func (r *Review) warnOfAbsentTrees(ctx context.Context, listed []record.Share) {
 	src := r.q.Sources[job]
 	why := fmt.Sprintf("the layout's tree is not there: no key under %q fits it", src.Root())
 	r.absentTree.Store(&why)
-	if others := len(slices.DeleteFunc(absent, func(a bool) bool { return !a })) - 1; others > 0 {
-		why += fmt.Sprintf(" (nor under %d more)", others)
+	count := len(slices.DeleteFunc(absent, func(a bool) bool { return !a }))
+	if count > 1 {
+		why += fmt.Sprintf(" (nor under %d more)", count-1)
 	}
-	r.clues.Warn(why + r.whatIsThere(ctx, src))
+	if why += r.whatIsThere(ctx, src); count < len(r.q.Asked()) {
+		r.clues.Doubt(why + "; or leave out that root")
+	} else {
+		r.clues.Warn(why)
+	}
+}
+
+// checkPadding looks for the dates of the question with the other padding, if the pass has gone straight to
+// prefixes such as 2024/09/ and no key has shown that the tree is written so.
+func (r *Review) checkPadding(ctx context.Context, listed []record.Share) {
+	for _, other := range r.q.Repadded() {
+		var shares []record.Share
+		for _, share := range listed {
+			if src := &r.q.Sources[share.Job]; src.Layout && src.Variant == nil && !src.Named() {
+				shares = append(shares, record.Share{Job: share.Job, Work: src.Work()})
+			}
+		}
+		if key, _ := r.origin.Look(ctx, other, shares); key != "" {
+			r.clues.Doubt(fmt.Sprintf("[layout] %q would be left out, since it pads its date otherwise: write --layout '%s'", key, other.Dataset.Layout))
+			return
+		}
+	}
 }
 
 // whatIsThere ends the warning about a tree with a key that is there, and how keys should begin.

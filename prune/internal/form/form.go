@@ -38,6 +38,8 @@ type Piece struct {
 	Stop string // the character that ends a Name; empty if only the segment's end does
 	// Width is how many digits it has, if that is fixed.
 	Width int
+	// Start is how every value of a Name starts.
+	Start string
 
 	field  field
 	offset int // in the template, in bytes
@@ -55,12 +57,15 @@ func Parse(template string) ([]Segment, error) {
 	case strings.HasPrefix(template, "/"), strings.HasPrefix(template, "s3://"):
 		return nil, errorAt(template, 0, "a template starts below the root, as in {region}/{yyyy}/{MM}/{dd}/")
 	}
+	if at := percentField.FindStringIndex(template); at != nil {
+		return nil, errorAt(template, at[0], fmt.Sprintf("a part of a time is in braces: write {%s}", percentFields[template[at[0]+1]]))
+	}
 	var segments []Segment
 	for at := 0; at < len(template); {
 		text, _, closed := strings.Cut(template[at:], "/")
 		s := Segment{Text: text, Open: !closed}
 		for end := at + len(text); at < end; {
-			if runOfFields.MatchString(template[at:]) {
+			if text := runOfFields.FindString(template[at:]); strings.Trim(strings.ToLower(text), "{ym}") != "" || strings.Contains(strings.ToLower(text), "ym") {
 				return nil, errorAt(template, at, "each part of a time has its own braces, as in {yyyy}-{MM}-{dd}")
 			}
 			p, problem := readPiece(template[at:end])
@@ -81,7 +86,7 @@ func Parse(template string) ([]Segment, error) {
 	if p, problem := checkNames(segments); p != nil {
 		return nil, errorAt(template, p.offset, problem)
 	}
-	if p, problem := checkTimes(segments); p != nil {
+	if p, problem := checkTimes(template, segments); p != nil {
 		for _, name := range pieces(segments, Name) {
 			if warning := name.lookalike(); warning != "" { // likely the part that is missing
 				return nil, errorAt(template, name.offset, warning)
@@ -122,11 +127,11 @@ func readPiece(s string) (_ Piece, problem string) {
 	return Piece{Kind: Name, Text: s[:len(name)+2], Key: name}, ""
 }
 
-var runOfFields = regexp.MustCompile(`^\{(?:(?:yyyy|YYYY|MM|dd|DD|HH|mm|ss)[-_.:T/]?){2,}\}`)
+var runOfFields = regexp.MustCompile(`(?i)^\{(?:(?:yyyy|yy|MM|dd|HH|ss)[-_.:T/]?){2,}\}`)
 
 // precede makes sure that a name shows where p ends and next starts.
 func (p *Piece) precede(next *Piece) (problem string) {
-	unpadded := p.Kind == Time && p.Width == 0
+	unpadded := p.Kind == Time && p.Width == 0 && !p.field.named
 	switch {
 	case (p.Kind == Name || unpadded) && next.Kind != Literal, unpadded && isDigit(next.Text[0]):
 		return fmt.Sprintf("nothing shows where %.40s ends: put text after it, as in %.40[1]s-", p.Text)

@@ -2,6 +2,7 @@ package form
 
 import (
 	"strings"
+	"time"
 )
 
 // A Fit says how a piece fits the start of some text.
@@ -21,6 +22,14 @@ func (p *Piece) Take(s string, whole bool) (int, Fit) {
 	switch {
 	case p.Kind == Literal:
 		if n = len(p.Text); !strings.HasPrefix(s, p.Text) && !strings.HasPrefix(p.Text, s) {
+			return 0, Misfit
+		}
+	case !strings.HasPrefix(s, p.Start) && (whole || !strings.HasPrefix(p.Start, s)):
+		return 0, Misfit
+	case p.field.named:
+		if _, n = monthAt(s); !whole && len(s) < len("september") {
+			return 0, Short
+		} else if n == 0 {
 			return 0, Misfit
 		}
 	case p.Kind == Name && n > 0:
@@ -71,7 +80,7 @@ func (s *Segment) Glob() string {
 		case p.Kind == Literal:
 			glob.WriteString(quoter.Replace(p.Text))
 		case p.Width == 0:
-			glob.WriteString("*")
+			glob.WriteString(p.Start + "*")
 		case p.Kind == Name:
 			glob.WriteString(strings.Repeat("[0-9]", p.Width))
 		default:
@@ -97,3 +106,16 @@ func leadingDigits(s string) (n int) {
 
 // Numeric reports whether s is all digits.
 func Numeric(s string) bool { return s != "" && leadingDigits(s) == len(s) }
+
+// monthAt returns the month whose English name starts s, whole or short and in any letter case, and its length.
+func monthAt(s string) (month, length int) {
+	for m := time.January; m <= time.December; m++ {
+		name := m.String()
+		for _, n := range []int{len(name), len("Sept"), len("Sep")} {
+			if n <= min(len(s), len(name)) && strings.EqualFold(s[:n], name[:n]) && (n != len("Sept") || n == len(name) || m == time.September) {
+				return int(m), n
+			}
+		}
+	}
+	return 0, 0
+}

@@ -45,6 +45,17 @@ func DateOf(t time.Time, u Unit, more int) Date {
 	return d.Truncate(u)
 }
 
+// Week returns the nth ISO week of a year.
+func Week(year, n int) Date {
+	fourth := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC) // which is in week 1
+	return DateOf(fourth.AddDate(0, 0, 7*(n-1)-(int(fourth.Weekday())+6)%7), Day, 6)
+}
+
+// Quarter returns the nth quarter of a year.
+func Quarter(year, n int) Date {
+	return DateOf(time.Date(year, time.Month(3*n-2), 1, 0, 0, 0, 0, time.UTC), Month, 2)
+}
+
 // Narrow returns the part of d that has the number n, if there is one.
 func (d Date) Narrow(n int) (Date, bool) {
 	first, last := 0, 59

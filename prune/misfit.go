@@ -1,0 +1,70 @@
+package prune
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/s3scan/s3scan/prune/internal/form"
+)
+
+// noteMisfit is told of a name below l that does not fit r.
+func (l *level) noteMisfit(r *route, name string) {
+	if l.rest != never && r.Resembles(name, l.when != form.When{}) {
+		l.misfit = r
+	}
+}
+
+// Misfit reports whether a key is dropped for a date that the layout spells otherwise.
+func (j *Judge) Misfit(key string) bool {
+	j.enter(key)
+	return j.objects.strict && j.at.misfit != nil
+}
+
+// MisfitBelow reports whether that is so of all in a folder.
+func (j *Judge) MisfitBelow(folder string) bool {
+	return j.folders.strict && j.folders.moveTo(strings.Clone(folder), j.depth).misfit != nil
+}
+
+// DoubtMisfit makes the key of the last Misfit a [Plan.Doubt].
+func (j *Judge) DoubtMisfit(key string) {
+	if log := j.objects.log; !log.has("layout") {
+		log.doubt("layout", fmt.Sprintf("[layout] %q would be left out, since %s", key, j.misfitText()))
+	}
+}
+
+func (j *Judge) misfitText() string {
+	return fmt.Sprintf("it does not fit the layout, having no date of the form %s: give a template that spells it, in which {M}, {d} and {H} are unpadded "+
+		"and {MMM} is a month's name, or add an --exclude for it", j.at.misfit.Text)
+}
+
+// A padding follows one placeholder of a template, such as {MM}, through a scan.
+type padding struct {
+	assumed flag // a prefix has been spelled with a value below ten
+	seen    flag // a key has had such a value, as the template writes it
+}
+
+// Repadded returns the plans that find what the scan so far may have missed, each with its template. They keep
+// what p would, but for its padding, and there are none once keys have borne out the padding that prefixes assumed.
+func (p *Plan) Repadded() (templates []string, plans []*Plan) {
+	if p.layout == nil {
+		return nil, nil
+	}
+	sets := [][]string{nil}
+	for _, text := range slices.Sorted(maps.Keys(p.layout.padding)) {
+		if padding := p.layout.padding[text]; padding.assumed.Load() && !padding.seen.Load() {
+			for _, set := range sets {
+				sets = append(sets, append(slices.Clip(set), text))
+			}
+		}
+	}
+	for _, set := range slices.Backward(sets[1:]) {
+		if template, segments := form.Repad(p.layout.templates[0], set); segments != nil {
+			other := *p
+			other.log, other.layout = newWarnings(true), &layout{templates: []string{template}, deep: true, forms: [][]form.Segment{segments}, route: newRoute(true, segments)}
+			templates, plans = append(templates, template), append(plans, &other)
+		}
+	}
+	return templates, plans
+}
