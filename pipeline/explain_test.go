@@ -151,7 +151,7 @@ func TestLayoutUnderEachKindOfRoot(t *testing.T) {
 		d := inB(roots...)
 		d.Layout = "cloudtrail"
 		server := fakeWith(t, fakes3.Options{}, trail)
-		s := mustNew(t, server, d, pipeline.Options{})
+		s := mustNew(t, server, d, pipeline.Options{Superset: roots[0] == ""}) // which has no tree
 		expectKeys(t, mustKeys(t, s), want...)
 		for o, err := range s.Objects(t.Context()) {
 			if again := partitionsOf(s, o); err != nil || len(again) < 5 || !slices.Equal(again, o.Partitions) {

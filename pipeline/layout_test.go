@@ -102,7 +102,8 @@ func TestLayoutsSelect(t *testing.T) {
 			"-1/eu/site/2024/03/14/2024-03-14-00-00-00-A",
 			"-2020-01-01-00-00-00-A",
 			"+2024-03-15-10-00-00-A",
-			"+notes",
+			"-notes",
+			"+site2020-01-01-00-00-00-A",
 		},
 	}
 	warnings := map[string][]string{"s3access": {"no date where"}}

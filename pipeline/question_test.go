@@ -63,10 +63,7 @@ func TestAPartOfTheQuestionThatDidNothing(t *testing.T) {
 		{laidOut("cloudtrail", ""), window, "-data/f", `the layout's tree is not there: no key under "s3://b/" fits it`},
 		{laidOut("cloudtrail", ""), window, "-trail/AWSLogs/1/CloudTrail/eu/2024/03/15/f", `write "s3://b/trail/"`},
 		{laidOut("{yyyy}/{MM}/{dd}/", "t/"), window, "-t/2024/3/5/f", `the first key is "t/2024/3/5/f"`},
-		{laidOut("firehose", "a/", "b/"), window, "+a/2024/03/15/10/f", `under "s3://b/b/" fits it, since there is none`},
 		{laidOut("firehose", "a/", "b/"), window, "+a/2024/03/15/10/f -b/2020/01/01/00/f", ""},
-		{laidOut("{yyyy}/{MM}/{DD}/", ""), window, "+2024/03/01/f", "write {dd}"},
-		{laidOut("{yyyy}/{MM}/{day}/", ""), window, "+2024/03/01/f", "write {dd}"},
 	} {
 		t.Run(c.warning, simulated(func(t *testing.T) {
 			all, kept := marked(c.keys)

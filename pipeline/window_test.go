@@ -63,7 +63,7 @@ func TestAWindowOnAnyTree(t *testing.T) {
 			" +AWSLogs/o-1/2/CloudTrail-NetworkActivity/eu/2024/03/15/f -" + logs + "CloudTrail-Digest/eu/2024/03/15/f -" + logs + "CloudTrail-Insight/eu/2024/03/14/f +" + towerKey},
 		{laidOut("waf", ""), "+" + logs + "WAFLogs/cloudfront/acl/2024/03/15/09/55/f +" + logs + "WAFLogs/eu/acl/2024/03/15/11/10/f -" + logs + "WAFLogs/eu/acl/2024/03/15/11/15/f"},
 		{laidOut("waf", "*/"), "+p/" + logs + "WAFLogs/eu/acl/2024/03/15/10/10/f -p/" + logs + "WAFLogs/eu/acl/2024/03/15/09/10/f"},
-		{laidOut("config", ""), "+" + logs + "Config/eu/2024/3/15/ConfigHistory/f +" + logs + "Config/eu/2024/3/15/OversizedChangeNotification/AWS::EC2::Instance/i/f" +
+		{laidOut("config", ""), "+" + logs + "Config/eu/2024/3/15/ConfigHistory/f -" + logs + "Config/eu/2024/3/15/OversizedChangeNotification/AWS::EC2::Instance/i/f" +
 			" -" + logs + "Config/eu/2024/3/1/ConfigSnapshot/f -" + logs + "Config/eu/2024/10/15/ConfigSnapshot/f -" + logs + "Config/ConfigWritabilityCheckFile" +
 			" +o-1/" + logs + "Config/eu/2024/3/15/ConfigHistory/f"},
 		{laidOut("config", logs+"Config/eu/2024/3/15/ConfigHistory/"), "+" + logs + "Config/eu/2024/3/15/ConfigHistory/f"},

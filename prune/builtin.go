@@ -120,12 +120,12 @@ func cloudFronts() (templates []string) {
 		},
 	} {
 		for _, top := range tree.top {
-			for _, owner := range tree.owners {
-				name := "{distribution}"
-				if owner != "" {
-					name = "*"
-				}
-				for _, folders := range tree.times {
+			for _, folders := range tree.times {
+				for _, owner := range tree.owners {
+					name := "{distribution}"
+					if owner != "" {
+						name = "*"
+					}
 					templates = append(templates, top+owner+folders+name+".{yyyy}-{MM}-{dd}-{HH}.")
 				}
 			}

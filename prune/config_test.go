@@ -44,7 +44,7 @@ func TestRejections(t *testing.T) {
 		{prune.Config{Path: "{a}/{a}"}, "twice"},
 		{prune.Config{Path: "year/month"}, "no placeholder"},
 		{prune.Config{Timezone: "Local"}, "[partition_timezone] unknown time zone"},
-		{prune.Config{Layout: "trail", Since: "6h", Spec: "lag(ts, 1h)"}, "use one of alb, cloudfront"},
+		{prune.Config{Layout: "trail", Since: "6h", Spec: "lag(ts, 1h)"}, "use one of alb, alb-connection"},
 		{prune.Config{Layout: "alb", Spec: "lag(time, 1h)"}, "no time binding"},
 		{prune.Config{Spec: "a", Since: "6h", Until: "1h"}, "_file.modified"},
 		{prune.Config{Spec: daily, Since: "last week"}, `[since] cannot read "last week"`},

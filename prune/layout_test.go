@@ -94,7 +94,7 @@ func TestLayouts(t *testing.T) {
 			"+AWSLogs/aws-account-id=1/aws-service=vpcflowlogs/aws-region=eu/year=2024/month=03/day=15/f"},
 		{prune.Config{Layout: "firehose"}, root, "-2024/03/15/08/f +2024/03/15/09/s_20200101T0000Z_x +2024/03/15/11/f -2024/03/15/12/f"},
 		{prune.Config{Layout: "firehose"}, prune.Scope{Segments: 6}, "-x/2024/03/15/08/f +x/2024/03/15/09/f"},
-		{prune.Config{Layout: "s3access"}, root, "-2020-01-01-00-00-00-AB +2024-03-16-10-59-59-AB -2024-03-16-11-00-00-AB +site2020-01-01 -1/eu/b/2024/03/14/f +1/eu/b/2024/03/16/f -1/eu/b/2024/03/17/f"},
+		{prune.Config{Layout: "s3access"}, root, "-2020-01-01-00-00-00-AB +2024-03-16-10-59-59-AB -2024-03-16-11-00-00-AB -notes -1/eu/b/2024/03/14/f +1/eu/b/2024/03/16/f -1/eu/b/2024/03/17/f"},
 	} {
 		c.config.Since, c.config.Until = "2024-03-15T10:00", "2024-03-15T11:00"
 		plan := compile(t, c.config)

@@ -35,7 +35,7 @@ func (j *Judge) DoubtMisfit(key string) {
 }
 
 func (j *Judge) misfitText() string {
-	return fmt.Sprintf("it does not fit the layout, having no date of the form %s: give a template that spells it, in which {M}, {d} and {H} are unpadded "+
+	return fmt.Sprintf("it does not fit the layout at %s: give a template that spells it, in which {M}, {d} and {H} are unpadded "+
 		"and {MMM} is a month's name, or add an --exclude for it", j.at.misfit.Text)
 }
 

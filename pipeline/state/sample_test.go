@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/s3scan/s3scan/fakes3"
 )
@@ -40,4 +41,25 @@ func TestTheSampleWithItsProgressIsRead(t *testing.T) {
 	j.options.Now = noon(5)
 	j.expect(keys[1], keys[3], keys[4])
 	j.expect()
+}
+
+// The samples are of a release whose cloudfront gave only flat files, and whose alb gave connection logs too.
+func TestTheSamplesOfLayoutsThatHaveChanged(t *testing.T) {
+	const (
+		balancer    = "AWSLogs/1/elasticloadbalancing/eu/2024/03/15/"
+		partitioned = "E2AB/2024/03/15/10/E2AB.2024-03-15-10.c.gz"
+	)
+	written := time.Date(2026, time.December, 30, 23, 30, 0, 0, time.UTC)
+	for layout, want := range map[string][]string{"cloudfront": {partitioned}, "alb": nil} {
+		j := newJob(t, fakes3.Options{})
+		j.dataset.Resources, j.dataset.Layout, j.options.Now, j.state.Deleted = []string{"s3://b/"}, layout, written.Add(day), true
+		if layout == "cloudfront" {
+			j.state.Lookback = 2 * day
+		}
+		j.put(written, "E2AB.2024-03-15-10.a.gz", "E2AB.2026-12-30-23.b.gz", partitioned,
+			balancer+"1_elasticloadbalancing_eu_app.w.gz", balancer+"conn_log.1_elasticloadbalancing_eu_app.w.gz")
+		j.use("testdata/v1-"+layout+".state", "")
+		j.expect(want...)
+		j.expect()
+	}
 }
