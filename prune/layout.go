@@ -42,7 +42,7 @@ func readLayout(text string) (*layout, error) {
 	if i := slices.IndexFunc(builtIn, func(l layout) bool { return strings.EqualFold(l.name, text) }); i >= 0 {
 		l = builtIn[i]
 	} else if !strings.ContainsAny(text, "{}*") {
-		return nil, fmt.Errorf("unknown layout %.40q: use one of %s, or a template such as {region}/{yyyy}/{MM}/{dd}/", text, strings.Join(Layouts(), ", "))
+		return nil, fmt.Errorf("unknown layout %.40q: use one of %s, or a template such as {yyyy}/{MM}/", text, strings.Join(Layouts(), ", "))
 	}
 	for _, template := range l.templates {
 		segments, err := form.Parse(template)
