@@ -60,7 +60,7 @@ func TestCostOfAWindowInAFlatFolder(t *testing.T) {
 		most [2]int
 	}{
 		{"five distributions", "cloudfront", five, "2025-01-09T10", "2025-01-09T15", 0, [2]int{20, 20}},
-		{"over midnight", "{distribution}.{yyyy}-{MM}-{dd}-{HH}.", five, "2025-02-28T22", "2025-03-01T03", 0, [2]int{20, 20}},
+		{"over midnight", "{distribution}.{yyyy}-{MM}-{dd}-{HH}.", five, "2025-02-28T22", "2025-03-01T03", 0, [2]int{8, 8}},
 		{"up to now", "cloudfront", five, "2025-04-30T19", "", 0, [2]int{20, 20}},
 		{"long quiet", "cloudfront", five, "2026-12-25T14", "", 0, [2]int{20, 10 + 30}},
 		{"forty distributions", "cloudfront", distributions(40, 30, 10), "2025-01-09T10", "2025-01-09T15", 0, [2]int{50, 50}},

@@ -12,7 +12,7 @@ import (
 // noteMisfit is told of a name below l that does not fit r.
 func (l *level) noteMisfit(r *route, name string) {
 	if l.rest != never && r.Resembles(name, l.when != form.When{}) {
-		l.misfit = r
+		l.misfit, l.stump = r, r.StopsShort(name)
 	}
 }
 
@@ -22,9 +22,14 @@ func (j *Judge) Misfit(key string) bool {
 	return j.objects.strict && j.at.misfit != nil
 }
 
-// MisfitBelow reports whether that is so of all in a folder.
+// MisfitBelow reports whether that is so of all in a folder. It is false of one whose name is only the start
+// of a fitting one, since a lister asks about such folders, which are not there, before each seek.
 func (j *Judge) MisfitBelow(folder string) bool {
-	return j.folders.strict && j.folders.moveTo(strings.Clone(folder), j.depth).misfit != nil
+	if !j.folders.strict {
+		return false
+	}
+	l := j.folders.moveTo(strings.Clone(folder), j.depth)
+	return l.misfit != nil && !l.stump
 }
 
 // DoubtMisfit makes the key of the last Misfit a [Plan.Doubt].

@@ -35,6 +35,7 @@ type level struct {
 	when   form.When // the time, as far as the route has spelled it
 	astray bool      // the template or the route stopped fitting
 	misfit *route    // if it did so at a date that is spelled otherwise
+	stump  bool      // or is cut short
 }
 
 func (w *walk) top() *level { return &w.levels[len(w.levels)-1] }

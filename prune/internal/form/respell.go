@@ -34,6 +34,18 @@ func (s *Segment) Resembles(name string, begun bool) bool {
 	return first >= 0 && moreDate.MatchString(name)
 }
 
+// StopsShort reports whether a name fits the segment as far as it goes, and ends before a literal.
+func (s *Segment) StopsShort(name string) bool {
+	for i := range s.Pieces {
+		n, fit := s.Pieces[i].Take(name, true)
+		if fit != Fits {
+			return s.Pieces[i].Kind == Literal && strings.HasPrefix(s.Pieces[i].Text, name)
+		}
+		name = name[n:]
+	}
+	return false
+}
+
 var otherPadding = map[string]string{"{MM}": "{M}", "{M}": "{MM}", "{dd}": "{d}", "{d}": "{dd}", "{HH}": "{H}", "{H}": "{HH}", "{ww}": "{w}", "{w}": "{ww}"}
 
 // Paddable reports whether p is a number that is written with a leading zero by some, and without by others.
