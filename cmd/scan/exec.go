@@ -69,7 +69,7 @@ func (r *results) exec(ctx context.Context, con *console, list *os.File, retry s
 		return context.Cause(ctx)
 	case err != nil:
 		// The line itself may hold a password.
-		return fmt.Errorf("the command of --exec failed, so nothing is committed: %w", err)
+		return fmt.Errorf("the command of --exec failed, so its list is not committed: %w", err)
 	}
 	return nil
 }

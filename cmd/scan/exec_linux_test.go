@@ -155,7 +155,7 @@ func (w workplace) start(line string) (cmd *exec.Cmd, next func(want string)) {
 func TestExecPassesSignalsOn(t *testing.T) {
 	w := newWorkplace(t, fakes3.Sorted("a"))
 	cmd, next := w.start(`exec scan 's3://b/*' --state s --exec '
-		trap : TERM; cat | (trap "sleep 1; echo tidied; exit 0" TERM; sleep 30 & echo loading; wait)'`)
+		trap : TERM; cat | (trap "sleep 1; echo tidied; exit 0" TERM; sleep 30 & echo loading; wait $!)'`)
 	next("loading")
 	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)

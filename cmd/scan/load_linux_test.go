@@ -19,10 +19,10 @@ func TestALoadMustReadItsList(t *testing.T) {
 		{
 			"--limit 3",
 			[]string{"cat", "cat /dev/stdin", "sleep 0.1; cat /dev/stdin", "head -3", "while read a; do :; done", "dd bs=1M count=1 iflag=fullblock"},
-			[]string{"head -1", "head -2", "head -1; sleep 0.1", "read a", "cat &", "head -1 /dev/stdin"},
+			[]string{"head -1", "head -2", "head -1; sleep 0.1", "read a", `sh -c "cat &"`, "head -1 /dev/stdin"},
 		},
 		{"", []string{"test $(wc -l) = 5000", "xargs true"}, []string{"head -1", "head -4999", "true"}},
-		{"--limit 3 --format parquet", []string{"tail -c 4 | grep PAR1", "test -f /dev/stdin; tail -c 4 /dev/stdin | grep PAR1"}, []string{"true", "cat &"}},
+		{"--limit 3 --format parquet", []string{"tail -c 4 | grep PAR1", "test -f /dev/stdin; tail -c 4 /dev/stdin | grep PAR1"}, []string{"true", `sh -c "cat &"`}},
 		{"--limit 3 -o ./new.csv", []string{"cat", "cat new.csv", `cat "$PWD/new.csv"`, `cat $OUT`}, []string{"true", "echo renew.csv new.csv.old"}},
 	} {
 		line := "OUT=new.csv scan 's3://b/*' " + c.flags + " --exec '%s' > /dev/null"
@@ -75,7 +75,7 @@ END
 
 func TestAFailedLoadLeavesNoPartRunning(t *testing.T) {
 	w := newWorkplace(t, fakes3.Sorted("a"))
-	if out := w.run(3, `scan 's3://b/*' --exec '{ sleep 20; echo survived; } &'`); strings.Contains(out, "survived") {
+	if out := w.run(3, `scan 's3://b/*' --exec 'sh -c "{ sleep 20; echo survived; } &"'`); strings.Contains(out, "survived") {
 		t.Errorf("got %q", out)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 )
 
 // An output is a regular file that holds objects which the checkpoint has passed, in its first Size bytes.
@@ -37,8 +39,7 @@ func withOutput(outputs []output, file *os.File) ([]output, error) {
 		return nil, err
 	}
 	now := output{Size: info.Size()}
-	path, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))                                    // only Linux tells
-	if named, err := os.Stat(path); err == nil && os.SameFile(info, named) && utf8.ValidString(path) { // JSON holds no other
+	if path := blob.PathOf(file); utf8.ValidString(path) { // JSON holds no other
 		now.Path = path
 	}
 	return append(slices.DeleteFunc(slices.Clone(outputs), func(o output) bool { return o.Path == now.Path }), now), nil

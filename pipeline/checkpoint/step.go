@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/s3scan/s3scan/lister"
@@ -98,8 +99,10 @@ func (a *attempt) load(ctx context.Context, q *question.Question, server string,
 		if err := cmp.Or(kind.CheckOwner(a.path, stored.Header.Owner, a.start.Owner), a.checkFits(&stored.Header, q)); err != nil {
 			return err
 		}
-		// On another basis, what it was begun for has been committed since.
-		if stored.Header.Basis == d.Basis {
+		// On another basis, what it was begun for has been committed since. And a job with a state whose load has
+		// failed must see what has been mended meanwhile.
+		listed := !slices.ContainsFunc(stored.Header.Work, func(w lister.Work) bool { return len(w.Units) > 0 })
+		if stored.Header.Basis == d.Basis && (d.Basis == "" || !listed) {
 			if err := a.resume(stored.Header); err != nil {
 				return err
 			}

@@ -58,7 +58,7 @@ func simulate(t *testing.T, first, jobs uint64, run func(*testing.T, *rand.Rand)
 }
 
 func (w *world) simulate() {
-	known := memory{}
+	known, failed := memory{}, map[string]bool{}
 	for today := range 7 {
 		if w.nextDay(today); w.senseless() {
 			w.expectRefusal()
@@ -76,6 +76,12 @@ func (w *world) simulate() {
 				w.Fatal(err)
 			}
 			committed := err == nil || a.Batch == 0 && !bytes.Equal(before, w.read(w.path("state")))
+			if got := a.items(); a.Limit > 0 && a.State != "" { // what has failed may have to let others go first
+				due = slices.DeleteFunc(due, func(it item) bool {
+					return failed[it.URI] && !slices.ContainsFunc(got, func(g item) bool { return g.URI == it.URI })
+				})
+			}
+			maps.Copy(failed, a.retried)
 			given := a.judge(due, earlier, committed)
 			if a.Batch > 0 && !committed {
 				given = a.committedBatches(given)

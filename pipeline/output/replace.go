@@ -54,7 +54,7 @@ func (s sink) create(ctx context.Context, pass *flow.Pass) (*Destination, error)
 	}
 	if kind, _ := sealed.KindAt(ctx, place, s.Path); kind != "" {
 		err = refusal.Errorf("the output would replace the %s file %q: give another name", kind, s.Path)
-	} else if l, isList := s.result.(*list); isList && s.Load == nil && pass.Has(record.Final) && unchanged != blob.Absent {
+	} else if l, isList := s.result.(*list); isList && pass.Unloaded() && unchanged != blob.Absent {
 		err = s.checkLoaded(ctx, place, l.format, pass.Schema())
 	}
 	if err != nil {

@@ -33,7 +33,7 @@ func readRetries(in io.Reader, pass *flow.Pass) error {
 		}
 		o, ok := objectAt(addressIn(entry), pass.Trait)
 		if !ok {
-			return fmt.Errorf("line %d: %.200q is not the address of an object: write one as the list has it, such as s3://bucket/key", line, entry)
+			return fmt.Errorf("line %d: %.200q is not the address of an object: write the whole of it, such as s3://bucket/key", line, entry)
 		}
 		pass.Fail(o, nil)
 	}

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -39,11 +40,14 @@ type Result interface {
 }
 
 // Sink returns the sink that puts a result in the target.
-func (t Target) Sink(r Result) pipeline.Sink { return sink{t, r} }
+func (t Target) Sink(r Result) pipeline.Sink {
+	return sink{t, r, blob.PathOf(receiverOf(t.Stream).file)}
+}
 
 type sink struct {
 	Target
 	result Result
+	home   string // the path of Stream, if that is known
 }
 
 func (s sink) Terms() record.Terms {
@@ -52,7 +56,7 @@ func (s sink) Terms() record.Terms {
 		terms.Faults = append(terms.Faults, errors.New("a target needs a Path, a Stream or a Load, and cannot have both of the first two"))
 	}
 	if s.Path != "" {
-		terms.Writes = append(terms.Writes, record.File{Role: "the output", Name: s.Path})
+		terms.Writes, terms.Asks.Filed = append(terms.Writes, record.File{Role: "the output", Name: s.Path}), s.Load == nil
 	}
 	if file := receiverOf(s.Stream).file; file != nil {
 		terms.Writes = append(terms.Writes, record.File{Role: "the output", Name: file.Name()})
@@ -93,6 +97,9 @@ func (s sink) Take(ctx context.Context, pass *flow.Pass) (err error) {
 		far := receiverOf(s.Stream)
 		if err = far.Await(ctx); err == nil {
 			err = far.Sync()
+		}
+		if err == nil && s.Load == nil && blob.PathOf(far.file) != s.home {
+			err = fmt.Errorf("the output %q has been moved or removed, so this list is not committed: %w; to hand over each round's files, use --exec", s.home, record.ErrOutputGone)
 		}
 	}
 	if err != nil || s.Load == nil || !some {
@@ -139,7 +146,7 @@ func (s sink) load(ctx context.Context, pass *flow.Pass, result *os.File) error 
 		err = readRetries(again, pass)
 	}
 	if err != nil {
-		return fmt.Errorf("nothing is committed: the file of retries, $SCAN_RETRY_FILE: %w", err)
+		return fmt.Errorf("this list is not committed: the file of retries, $SCAN_RETRY_FILE: %w", err)
 	}
 	return nil
 }

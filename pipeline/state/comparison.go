@@ -32,6 +32,9 @@ type comparison struct {
 	adopted bool      // the state is another scan's
 	past    *past
 	reopens bool // it lists folders that have been forgotten
+	first   bool // the file of progress says when the job began
+	filed   bool // as in the next header
+	ration  ration
 
 	marks  marks
 	ledger *ledger // nil until the listing is complete
@@ -95,9 +98,6 @@ func (c *comparison) compare(ctx context.Context, take func(record.Batch) error)
 	}
 	h := c.nextHeader(c.Stream.Report(), &m.witness)
 	c.ledger = &ledger{comparison: c, header: h, draft: draft, differs: m.differs}
-	if c.last.Begun.IsZero() && c.Question().Plan.Motion().Start && c.Out == "" && m.offered > 0 {
-		return c.Advance(ctx, record.Object{}) // or, should the load fail, the next run would be a first too, with a later window
-	}
 	return nil
 }
 
@@ -139,6 +139,9 @@ func (c *comparison) Report() record.Report {
 	return record.Warned(report, c.warnings...)
 }
 
+// Unloaded implements [flow.Stream].
+func (c *comparison) Unloaded() bool { return c.filed || c.last.Filed }
+
 func (c *comparison) warn(warnings ...string) {
 	c.note(func() { c.warnings = append(c.warnings, warnings...) })
 }
@@ -164,9 +167,7 @@ var errNotWhole = errors.New("the listing is not complete")
 // Advance implements [flow.Stream].
 func (c *comparison) Advance(ctx context.Context, last record.Object) error {
 	through := (paths{}).appendPath(nil, &last)
-	if last.Version = (&record.Version{ID: "\xff"}); last.Bucket == "" {
-		through = []byte{}
-	} else if c.byVersion {
+	if last.Version = (&record.Version{ID: "\xff"}); c.byVersion {
 		through = c.appendPath(nil, &last)
 	}
 	return c.commit(ctx, through)

@@ -36,7 +36,7 @@ func Seed(ctx context.Context, path string, scan *pipeline.Scan) (int64, error) 
 // that of the job. It is asked of the state alone, unless the job has a window that moves, or the filter
 // tests sizes or times: then it lists too, and what it finds comes although the window has left it.
 func Forget(ctx context.Context, path string, scan *pipeline.Scan) (int64, error) {
-	return edit(ctx, path, (*flow.Scan)(scan), status{due: record.Added}, func(e *editor) error {
+	return edit(ctx, path, (*flow.Scan)(scan), status{due: record.Added, had: true}, func(e *editor) error {
 		if !e.stored.exists() {
 			return kind.Refuse(path, fs.ErrNotExist)
 		}

@@ -32,7 +32,11 @@ type status struct {
 	attempts int           // that have failed
 	aside    bool          // it is not given again
 	offered  bool          // it is in the list of the round that wrote the table
+	had      bool          // it was loaded once, and has been forgotten on request
 }
+
+// unheard reports whether the consumer has never had the object.
+func (s status) unheard() bool { return s.due == record.Added && !s.had }
 
 // set takes the stamp of an object.
 func (s *stamp) set(o *record.Object, sized bool) {
@@ -88,6 +92,7 @@ const (
 	asideBit   = 1 << 2
 	offeredBit = 1 << 3
 	timedBit   = 1 << 4
+	hadBit     = 1 << 5
 )
 
 func (e *entry) appendValue(b []byte) []byte {
@@ -100,6 +105,9 @@ func (e *entry) appendValue(b []byte) []byte {
 	}
 	if e.timed {
 		bits |= timedBit
+	}
+	if e.had {
+		bits |= hadBit
 	}
 	if b = append(b, bits); e.due != 0 {
 		b = binary.AppendUvarint(b, uint64(e.attempts))
@@ -119,7 +127,7 @@ func (e *entry) readValue(b []byte) error {
 		}
 		return v
 	}
-	e.timed, e.status = bits&timedBit != 0, status{due: record.Change(bits & dueBits), aside: bits&asideBit != 0, offered: bits&offeredBit != 0}
+	e.timed, e.status = bits&timedBit != 0, status{due: record.Change(bits & dueBits), aside: bits&asideBit != 0, offered: bits&offeredBit != 0, had: bits&hadBit != 0}
 	if e.due != 0 {
 		e.attempts = int(number())
 	}

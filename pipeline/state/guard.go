@@ -58,7 +58,7 @@ func checkProgress(ctx context.Context, files blob.Store, path string) error {
 		return err
 	}
 	if name, filled := sealed.KindAt(ctx, place, path+progressSuffix); filled && name != progressKind.Name {
-		return kind.Refuse(path, fmt.Errorf("its batches are recorded in %q, which is someone else's: give the state another name", path+progressSuffix))
+		return kind.Refuse(path, fmt.Errorf("its progress is recorded in %q, which is someone else's: give the state another name", path+progressSuffix))
 	}
 	return nil
 }

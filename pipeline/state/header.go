@@ -37,6 +37,10 @@ type header struct {
 
 	// Run, if not empty, names a round that went on in batches, and may have left its progress.
 	Run string `json:"run,omitempty"`
+	// Left is how many objects a limit has kept from their first attempt.
+	Left int64 `json:"left,omitempty"`
+	// Filed says that the last list went into a file, which may not have been loaded yet.
+	Filed bool `json:"filed,omitempty"`
 	// PerPage, if not zero, is how many of the entries came from one page of the listing, on average.
 	PerPage int `json:"per_page,omitempty"`
 	// Retrying is from version 1, which had no entries for failed objects. They lie after Horizon.

@@ -81,6 +81,8 @@ func (l *ledger) collect(ctx context.Context, p progress) (table, error) {
 					l.failed = append(l.failed, record.Failure{URI: l.objectAt(mark.path).URI(), Attempts: after.attempts, SetAside: after.aside})
 				}
 			})
+		} else if after.attempts == 0 {
+			l.header.Left++
 		}
 		return l.except.add(mark)
 	})
@@ -118,6 +120,7 @@ func (l *ledger) storeState(ctx context.Context, p progress, except table) error
 	}
 	if err == nil {
 		l.note(func() { counts.fill(&l.changes) })
+		l.endFirst(ctx)
 	}
 	return err
 }

@@ -55,7 +55,7 @@ func (c *comparison) newMerger(take func(record.Batch) error) (*merger, error) {
 	m := &merger{
 		comparison: c, take: take, q: q, known: c.known(), draft: draft, bounded: q.Bounded().NewSelector(), unbounded: q.Unbounded().NewSelector(),
 		witness: witness{selector: q.NewSelector(), listed: report.Time}, unlisted: report.Unlisted,
-		differs: c.last.Asked == nil || c.last.Run != "" || c.last.Begun.After(q.Now) || c.adopted || c.reopens,
+		differs: c.last.Asked == nil || c.last.Run != "" || c.last.Begun.After(q.Now) || c.adopted || c.reopens || c.last.Left > 0 || c.last.Filed && !c.filed,
 	}
 	return m, m.nextKnown()
 }
@@ -158,7 +158,7 @@ func (m *merger) compare(o *record.Object) error {
 	case !known && m.past.gave(o):
 		e.status = status{}
 	default:
-		e.status = status{due: record.Added}
+		e.status = status{due: record.Added, had: known && k.had}
 	}
 	m.differs = m.differs || !known || e.status != k.status || !e.equal(k.stamp)
 	if e.due == 0 {
@@ -172,9 +172,9 @@ func (m *merger) compare(o *record.Object) error {
 	return m.nextKnown()
 }
 
-// offer has a due object given, unless it has been set aside.
+// offer has a due object given, unless it has been set aside or must let others go first.
 func (m *merger) offer(e *entry, o *record.Object) {
-	if m.keepsAside(e.status) {
+	if m.keepsAside(e.status) || !m.ration.take(e.attempts) {
 		return
 	}
 	m.offered, m.differs, e.offered, e.aside, o.Change = m.offered+1, true, true, false, e.due
@@ -228,14 +228,14 @@ func (m *merger) miss() (err error) {
 	covered := m.bounded.Selects(o.Bucket, o.Key)
 	due := !covered && e.due != 0 && m.unbounded.Selects(o.Bucket, o.Key)
 	switch {
-	case due && m.keepsAside(e.status), m.blank && (covered || due) && e.due != 0 && (!m.Deleted || e.due == record.Added): // it was not asked for, or may yet be there
+	case due && m.keepsAside(e.status), m.blank && (covered || due) && e.due != 0 && (!m.Deleted || e.unheard()): // it was not asked for, or may yet be there
 		err = m.remember(e)
 	case !covered && !due:
 		err = m.leave()
 	case slices.ContainsFunc(m.unlisted, func(prefix string) bool { return strings.HasPrefix(o.URI(), prefix) }):
 		m.unseen++
 		err = m.remember(e)
-	case !m.Deleted || e.due == record.Added:
+	case !m.Deleted || e.unheard():
 		m.forget(true)
 	default:
 		if m.firstGone = cmp.Or(m.firstGone, o.URI()); e.due != record.Deleted {

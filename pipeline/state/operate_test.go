@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -216,5 +218,46 @@ func TestSeedAndForget(t *testing.T) {
 		edit(state.Forget, "s3://b/*", "_file.size == 2", 1)
 		j.expect("k0", "k2")
 		j.expect()
+	}
+}
+
+func TestFilesThatFailDoNotFillALimit(t *testing.T) {
+	j := newJob(t, fakes3.Options{})
+	j.options.Limit = 2
+	j.put(noon(0), "bad1", "bad2", "bad3", "c", "d")
+	for _, want := range []string{"bad1 bad2", "bad3 c", "bad1 d", "bad2 bad3"} {
+		if got, _ := j.load(0, "bad", ""); strings.Join(got, " ") != want {
+			t.Fatalf("got %q, want %s", got, want)
+		}
+	}
+}
+
+func TestAForgottenObjectCanStillBeDeleted(t *testing.T) {
+	j := newJob(t, fakes3.Options{})
+	j.state.Deleted = true
+	j.put(noon(0), "a", "b", "c")
+	j.expect("a", "b", "c")
+	one := *j
+	one.dataset.Resources = []string{"s3://b/a"}
+	_, err := state.Forget(t.Context(), j.path, one.scan())
+	j.check(err)
+	j.Delete("b", "a")
+	j.expect("-a")
+}
+
+func TestAJobBeginsWithItsFirstRun(t *testing.T) {
+	for _, path := range []string{"s3://jobs/s", filepath.Join(t.TempDir(), "s")} {
+		j := newJob(t, fakes3.Options{})
+		j.AddBucket("jobs", nil)
+		j.path, j.options.Since, j.options.Now = path, "3d", noon(0)
+		j.put(noon(-9), dated(-9, "history"))
+		if _, err := j.run(); !errors.Is(err, pipeline.ErrEmpty) {
+			t.Fatal(err)
+		}
+		j.on(9, dated(1, "a"), dated(9, "a"))
+
+		j.Delete("jobs", "s")
+		_ = os.Remove(path)
+		j.expect(dated(9, "a"))
 	}
 }

@@ -21,6 +21,8 @@ type progress struct {
 	// Through is nil for all of them.
 	Through     []byte `json:"through"`
 	MaxAttempts int    `json:"max_attempts,omitempty"`
+	// First is set in place of the rest before the job's first commit.
+	First *firstRun `json:"first,omitempty"`
 }
 
 func (p progress) covers(path []byte) bool {

@@ -122,10 +122,20 @@ func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow
 		step: s, scan: in.Scan, last: s.stored.header, paths: paths{in.Has(record.Versions) && !in.Has(record.Past)},
 		saved: in.Has(record.Saved), about: record.AboutOf(in.Scan.Settings().From), sized: in.Fields&record.FieldSize != 0,
 	}
-	c.marks.sorter.Dir = s.TempDir
+	c.marks.sorter.Dir, c.filed = s.TempDir, d.Filed && s.Out == "" && !s.AtMostOnce
 	if c.last.Fingerprint != "" {
 		err := kind.CheckOwner(s.path, c.last.Owner, sealed.OwnerOf(q))
 		if c.adopted = err != nil; c.adopted && !s.Adopt {
+			return nil, err
+		}
+	}
+	if !c.guardsBeside() {
+		if err := c.guard(ctx, files, 0); err != nil {
+			return nil, err
+		}
+	}
+	if c.first = c.last.Begun.IsZero() && q.Plan.Motion().Start; c.first {
+		if c.last.Begun, err = s.begun(ctx, files, sealed.OwnerOf(q), now); err != nil {
 			return nil, err
 		}
 	}
@@ -144,10 +154,8 @@ func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow
 		if d.Cuts = func(context.Context) (map[string][]string, error) { return found.cuts, nil }; s.Lookback > 0 || q.Plan.Motion().Start {
 			d.Also = found.due.prefixes
 		}
-	}
-	if !c.guardsBeside() {
-		if err := c.guard(ctx, files, 0); err != nil {
-			return nil, err
+		if d.Quota > 0 {
+			c.ration = rationOf(found.failed, max(d.Quota-c.last.Left, 0))
 		}
 	}
 	if s.Out != "" {

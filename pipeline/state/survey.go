@@ -20,12 +20,13 @@ func perPage(s record.Stats) int {
 
 // A survey is what the known entries tell a listing, by bucket.
 type survey struct {
-	cuts map[string][]string // keys that lie about a page apart
-	due  dueKeys
+	cuts   map[string][]string // keys that lie about a page apart
+	due    dueKeys
+	failed map[int]int64 // how many are to be tried again, by their attempts
 }
 
 func (c *comparison) survey(ctx context.Context) (s survey, _ error) {
-	s = survey{map[string][]string{}, dueKeys{prefixes: map[string][]string{}}}
+	s = survey{map[string][]string{}, dueKeys{prefixes: map[string][]string{}}, map[int]int64{}}
 	apart, known := cmp.Or(max(c.last.PerPage, 0), pageObjects), c.known()
 	for n := 1; ; n++ {
 		if err := known.next(); err != nil {
@@ -34,7 +35,9 @@ func (c *comparison) survey(ctx context.Context) (s survey, _ error) {
 			return s, nil
 		}
 		if known.due != 0 && !c.keepsAside(known.status) {
-			s.due.add(c.objectAt(known.path))
+			if s.due.add(c.objectAt(known.path)); known.attempts > 0 {
+				s.failed[known.attempts]++
+			}
 		}
 		if n%apart == 0 {
 			o := c.objectAt(known.path)

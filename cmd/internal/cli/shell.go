@@ -40,8 +40,23 @@ func (s shell) check(line string) error {
 		return Usagef("--exec has shell syntax, and there is no shell here: give a program and plain words, such as './load --table t'")
 	case !s.pipefail && hasPipe(line):
 		return Usagef("--exec has a pipe, and /bin/sh here would not tell if its first part failed: install bash, or go through a file, as in './unpack > rows; ./load < rows'")
+	case regexp.MustCompile(`(^|[^&<>|])&($|[^&>])`).MatchString(syntaxOf(line)) && !regexp.MustCompile(`\bwait\s+"?\$`).MatchString(line):
+		return Usagef("--exec has a single &, and the shell would not tell if that part failed: for loads side by side, write 'xargs -P 4 -n 100 ./load'")
+	case hidesAnd(syntaxOf(line)):
+		return Usagef("--exec has more after 'a && b', and the shell would go on if a failed: write 'a; b', since any failure ends the line, or 'a && b || exit'")
 	}
 	return nil
+}
+
+// hidesAnd reports whether a list with && that is no condition, and has no ||, comes before another command.
+func hidesAnd(syntax string) bool {
+	syntax = regexp.MustCompile(`(&&|\|)\s+`).ReplaceAllString(syntax, "$1")
+	syntax = regexp.MustCompile(`([\s;)}]|\bfi\b)*$`).ReplaceAllString(syntax, "")
+	condition := regexp.MustCompile(`^\s*((do|then|else|[{(])\s*)*(if|elif|while|until|test|\[\[?)\s`)
+	lists := strings.FieldsFunc(syntax, func(r rune) bool { return r == ';' || r == '\n' })
+	return slices.ContainsFunc(lists[:max(len(lists)-1, 0)], func(list string) bool {
+		return strings.Contains(list, "&&") && !strings.Contains(list, "||") && !condition.MatchString(list)
+	})
 }
 
 // hasPipe errs towards true.
@@ -62,4 +77,9 @@ func checkForCmd(line string) error {
 		return Usagef("--exec has a | or a single &, or several lines, and cmd.exe would not tell if the first part failed: join the parts with &&, as in \"unpack > rows && load < rows\"")
 	}
 	return nil
+}
+
+// syntaxOf takes from a line what is quoted, a comment, arithmetic or the text of a here-document.
+func syntaxOf(line string) string {
+	return regexp.MustCompile(`(?s)\\.|'[^']*'|"(\\.|[^"\\])*"|\$\(\(.*?\)\)|(^|\s)#[^\n]*|<<[^<].*`).ReplaceAllString(line, " ")
 }

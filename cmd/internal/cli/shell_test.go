@@ -26,6 +26,14 @@ func TestLinesWhoseFailureCouldGoUnseenAreRefused(t *testing.T) {
 			[]string{"a; b", "a || b", "a -d '|'", `a -d "|"`, `a \|`},
 			[]string{"a | b", "a|b", "a || b | c", `a "$(b | c)"`, `a "'" | b "'"`, `a \' | b \'`},
 		},
+		"any shell": {
+			shell{prefix: []string{"sh"}, pipefail: true}.check,
+			[]string{
+				"a & b; wait $!", "a && b", "a; b && c;\n", "a &&\n b", "a && b || exit; c", "a 2>&1 >&2", "a '&' \"x&y\" \\&", "if a && b; then c && d; fi", "a # b & c",
+				`while read u; do [ -z "$u" ] && continue; a; done`, "echo $((1 & 2))", "psql <<E\nselect 1 & 2\nE",
+			},
+			[]string{"a &", "a & wait", "(a) & b", "a && b; c", "a && b\nc", "while read u; do a && b; done"},
+		},
 		"cmd.exe": {
 			checkForCmd,
 			[]string{"a && b", "a || b", "a 2>&1", `a "b|c&d"`, "a ^& b"},

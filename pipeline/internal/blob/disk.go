@@ -160,3 +160,18 @@ func sameOnDisk(a, b string) bool {
 	b, _ = Target(b)
 	return a != "" && b != "" && (same(a, b) || filepath.Base(a) == filepath.Base(b) && same(filepath.Dir(a), filepath.Dir(b)))
 }
+
+// PathOf returns where an open file is now, or "" if it is nil or nowhere. Only Linux tells.
+func PathOf(f *os.File) string {
+	info, err := f.Stat()
+	raw, rawErr := f.SyscallConn()
+	if err != nil || rawErr != nil {
+		return ""
+	}
+	var path string
+	_ = raw.Control(func(fd uintptr) { path, _ = os.Readlink(fmt.Sprint("/proc/self/fd/", fd)) })
+	if named, err := os.Stat(path); err != nil || !os.SameFile(info, named) {
+		return ""
+	}
+	return path
+}

@@ -30,6 +30,8 @@ type Stream interface {
 	// Unmarked is that of the origin.
 	Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error)
 
+	// Unloaded reports whether a list in the sink's file may hold objects that will not be given again.
+	Unloaded() bool
 	// Again leaves objects out of the commit that the consumer has not had, if the stream is Compared.
 	Again(objects []record.Object)
 	// Fail says that the consumer could not load an object. The cause may be nil.

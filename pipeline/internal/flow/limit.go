@@ -22,7 +22,9 @@ func (n limit) Terms() record.Terms {
 
 func (n limit) Open(ctx context.Context, in Input, d record.Demand) (Stream, error) {
 	compared := in.Has(record.Compared)
-	if !compared {
+	if compared {
+		d.Quota = int64(n)
+	} else {
 		d.Limit = int64(n)
 	}
 	stream, err := in.Open(ctx, d)

@@ -137,6 +137,7 @@ func (*source) Advance(context.Context, record.Object) error { return nil }
 
 func (s *source) WhyEmpty() string             { return s.review.WhyEmpty(s.Report().Stats) }
 func (s *source) Question() *question.Question { return s.q }
+func (*source) Unloaded() bool                 { return false }
 func (*source) Again([]record.Object)          {}
 func (*source) Commit(context.Context) error   { return nil }
 func (*source) Close() error                   { return nil }

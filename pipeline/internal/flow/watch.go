@@ -86,7 +86,7 @@ func (s *Scan) Watch(ctx context.Context, every Every, round func(context.Contex
 func endsWatch(err error) bool {
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {
-	case slices.ContainsFunc([]error{lister.ErrDenied, lister.ErrCredentials, lister.ErrNoSuchBucket, lister.ErrNoVersions, fs.ErrPermission}, is):
+	case slices.ContainsFunc([]error{lister.ErrDenied, lister.ErrCredentials, lister.ErrNoSuchBucket, lister.ErrNoVersions, fs.ErrPermission, record.ErrOutputGone}, is):
 		return true
 	case errors.As(err, new(*lister.IncompleteError)), errors.As(err, new(*net.OpError)):
 		return false

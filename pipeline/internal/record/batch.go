@@ -58,6 +58,10 @@ type Demand struct {
 	Fields, Shows Fields
 	// Limit, if not zero, says that only so many of the first objects will be taken.
 	Limit int64
+	// Quota is the same for a Compared stream, which is run to its end all the same.
+	Quota int64
+	// Filed says that the list goes into a file, and that nothing will tell when it has been loaded.
+	Filed bool
 	// Outside asks for the objects that are [Outside] or [Waiting], and Uploads for unfinished uploads too.
 	Outside, Uploads bool
 	// Excluded has the excluded folders listed, so that Stats.Hidden is complete.

@@ -72,3 +72,6 @@ func (e *FailedError) Error() string {
 	}
 	return text
 }
+
+// ErrOutputGone says that what is written to a stream's file can no longer be found under its name.
+var ErrOutputGone = errors.New("nobody would find it")
