@@ -117,10 +117,12 @@ func Quote(text string) string {
 
 var quoter = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]", "{", "[{]", ",", "[,]")
 
-// DefaultExclusions returns the globs that hide what Spark, Hive and Delta Lake leave beside
-// data: files whose names start with "_" or ".", and two folders.
+// DefaultExclusions returns the globs that hide what is no data. The first four are Elasticsearch's:
+// files whose names start with "_" or ".", and two folders. The rest are [StagingExclusions] and
+// the folders in which tables keep their books.
 func DefaultExclusions() []string {
-	return []string{"**/_*", "**/.*", "**/_temporary/**", "**/_delta_log/**"}
+	return slices.Concat([]string{"**/_*", "**/.*", "**/_temporary/**", "**/_delta_log/**"}, StagingExclusions()[1:],
+		[]string{"**/.hoodie/**", "**/_spark_metadata/**", "**/_change_data/**", "**/_symlink_format_manifest/**"})
 }
 
 // StagingExclusions returns the globs that hide the unfinished work of Spark, Hive and their

@@ -16,8 +16,9 @@ type Dataset struct {
 	Resources []string `json:"resources,omitempty"`
 	// Keys are the addresses of single objects, in which no character is special.
 	Keys []string `json:"keys,omitempty"`
-	// Exclusions are globs for what wildcards should not find. Nil means the defaults of package
-	// match, and an empty list means none.
+	// Exclusions are globs for what wildcards should not find. They are taken as written, and an empty
+	// list means none. Nil means the defaults of package match, but for the names that a resource spells,
+	// and none in a list of versions, in sums and in a comparison.
 	Exclusions []string `json:"exclusions"`
 	// Where is a condition that every scan of the dataset applies, along with [Options.Where].
 	Where string `json:"where,omitempty"`
@@ -47,8 +48,8 @@ func (d Dataset) WholeFolders() Dataset { return Dataset(question.Dataset(d).Who
 
 // ReadDataset reads a dataset file: the JSON body of Elastic's PUT /_query/dataset, with or without
 // that line above it, and with a "where" if wanted. Members about reading the files, such as format,
-// are accepted and unused, and one that looks like a misspelling gets a warning. Each error is
-// [ErrInvalid] and names its line.
+// are accepted and unused, and an unknown one that could bear on the selection is refused. Each
+// error is [ErrInvalid] and names its line.
 //
 // The file may be UTF-8 or UTF-16, with comments and trailing commas, and at most 4 MiB. If it has
 // a spec then LenientSpec is set, as for a query: clear it to check the spec as registration does.

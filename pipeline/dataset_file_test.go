@@ -52,17 +52,18 @@ func TestReadDatasetHoweverItIsSaved(t *testing.T) {
 	}
 }
 
-func TestReadDatasetWarnsOfSlips(t *testing.T) {
-	d, warnings, err := pipeline.ReadDataset(strings.NewReader(`{"resources": "s3://b/*",
+func TestReadDatasetRefusesSlips(t *testing.T) {
+	_, warnings, err := pipeline.ReadDataset(strings.NewReader(`{"resources": "s3://b/*", "wher": "", "filter": {}, "owner": "",
 		"partition_spec": "year(ts)",
-		"settings": {"partitionSpec": "", "partiton_path": "", "exclusions": [], "mappings": {}, "quote": "'"},
+		"settings": {"partitionSpec": "", "partiton_path": "", "exclusions": [], "mappings": {}, "quote": "'", "since": "", "wher": "", "format": "csv", "partition_sample_size": 5},
 		"mappings": {"ts": {}, "properties": {"ts": {"paht": "a"}}}}`))
 	want := []string{
-		`line 1: "resources" is ignored: did you mean "resource"?`, `line 2: "partition_spec" is ignored: put "partition_spec" inside "settings"`,
-		`mean "partition_spec"`, `mean "partition_path"`, `mean "file_exclusions"`, `beside "settings"`, `inside "properties"`, `mean "path"`,
+		`line 1: "resources" would be ignored: did you mean "resource"?`, `mean "where"`, `"filter" would be`, `line 2: "partition_spec" would be ignored: put "partition_spec" inside "settings"`,
+		`mean "partition_spec"`, `mean "partition_path"`, `mean "file_exclusions"`, `beside "settings"`, `"since" would be`, `put "where" beside`, `mean "path"`,
 	}
-	if err != nil || d.Exclusions != nil || !slices.EqualFunc(warnings, want, strings.Contains) {
-		t.Errorf("got %+v, %q, %v", d, warnings, err)
+	if !errors.Is(err, pipeline.ErrInvalid) || !slices.EqualFunc(strings.Split(err.Error(), "\n"), want, strings.Contains) ||
+		!slices.EqualFunc(warnings, []string{`"owner" is ignored`, `inside "properties"`}, strings.Contains) {
+		t.Errorf("got %q, %v", warnings, err)
 	}
 }
 

@@ -23,6 +23,9 @@ type Options struct {
 	// Now is what spans and NOW() count from. If it is zero, [New] reads the clock.
 	Now time.Time `json:"now,omitzero"`
 
+	// Exclude adds to the dataset's exclusions. An object that an entry would hide to gitignore, rclone or
+	// the AWS CLI, and does not here, is in doubt. An entry that starts with "./" is taken as the rest is written.
+	Exclude []string `json:"exclude,omitempty"`
 	// KeepMarkers keeps the empty objects whose keys end in a slash.
 	KeepMarkers bool `json:"keep_markers,omitempty"`
 	// Folders selects the folders that a glob matches, with or without a final slash, and lists

@@ -48,13 +48,8 @@ func TestAPartOfTheQuestionThatDidNothing(t *testing.T) {
 		{inB("**"), where(`city == "rome"`), "-city=Rome/f", `write "Rome"`},
 		{laidOut("firehose", ""), where(`month == "3"`), "+2024/03/15/10/f", ""},
 
-		{excluding(inB("o/**"), "*.tmp"), none, files, `to hide "in/x.tmp", write "**/*.tmp"`},
-		{excluding(inB("o/**"), "alpha.txt"), none, files, `write "**/alpha.txt"`},
 		{excluding(inB("o/**"), "tmp/"), none, files, `write "**/tmp/**"`},
-		{excluding(inB("o/**"), "tmp"), none, files, `to hide "tmp/y", write "**/tmp/**"`},
 		{excluding(inB("o/**"), "/tmp/**"), none, files, `write "tmp/**"`},
-		{excluding(inB("o/**"), "o/tmp/**"), none, files, `write "tmp/**"`},
-		{excluding(inB("o/**"), "b/o/tmp/**"), none, files, `write "tmp/**"`},
 		{excluding(inB("o/**"), "**.tmp"), none, files, `write "**/*.tmp"`},
 		{excluding(inB("o/**"), "*.bak", "old", "**/*.log", "y/**"), none, files, ""},
 		{excluding(inB("o/**"), "*.tmp", "o/tmp/**"), none, files + " -o/x.tmp -o/o/tmp/z", ""},

@@ -98,7 +98,11 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if a.From == nil && b.From == nil && a.Resource == b.Resource && endpointOf(a.Client) == endpointOf(b.Client) {
-		con.doubt("both sides are one resource on one server, so it is likely compared with itself: name B's server with --other-endpoint-url")
+		const why = "both sides are one resource on one server, so it is likely compared with itself: name B's server with --other-endpoint-url"
+		if d.other.Profile+d.other.Region == "" { // to another tenant, or in another partition, it may be another bucket
+			return cli.Usagef(why)
+		}
+		con.doubt(why)
 	}
 	c, err := diff.New(a, b, diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, Only: d.changes()})
 	target, targetErr := d.target(cmd, con)

@@ -41,7 +41,8 @@ func newDu() *cobra.Command {
   scan du --demo s3://drop --by partner,dt --gaps`,
 		Long: `A bare bucket or folder means everything below it. The sums leave out some things that are
 billed: old versions and delete markers, unless --versions is given; unfinished uploads, unless
---uploads is; and excluded objects, which are counted on standard error.`,
+--uploads is; and what --exclude hides, which is counted on standard error. Only --gaps has the
+default exclusions.`,
 		RunE: d.run,
 	}
 	cli.Group(cmd, "Group", func(f *pflag.FlagSet) {
@@ -68,6 +69,9 @@ billed: old versions and delete markers, unless --versions is given; unfinished 
 func (d *duCommand) run(cmd *cobra.Command, args []string) error {
 	con := newConsole(cmd, d.quiet)
 	con.wrapAt = cli.Width(con.stderr)
+	if cmd.Flags().Changed("by") && len(d.grouping.By) == 0 {
+		return cli.Usagef("--by is empty: give names such as year,month")
+	}
 	for i, name := range d.grouping.By {
 		d.grouping.By[i] = strings.TrimSpace(name)
 	}

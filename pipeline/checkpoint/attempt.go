@@ -23,6 +23,7 @@ type attempt struct {
 
 	start    header
 	resumed  bool
+	former   []string // the exclusions of the release that began it, if they are not ours
 	warning  string   // why it was not, if the user would expect it
 	journal  *journal // nil if there is a receiver
 	receiver record.Receiver

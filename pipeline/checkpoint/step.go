@@ -68,7 +68,7 @@ func (path step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ fl
 	}
 	if err = a.load(ctx, in.Scan.Question(), blob.Server(in.Scan.Settings().Client), d); err == nil {
 		d.Now, d.NotBefore, d.Receiver = a.start.Now, a.start.NotBefore, nil
-		d.Checked = a.start.Checked
+		d.Checked, d.Exclusions = a.start.Checked, a.former
 		d.PositionEvery = cmp.Or(in.Scan.Settings().Effort.PositionEvery, saveEvery)
 		for job, work := range a.start.Work {
 			d.Shares = append(d.Shares, record.Share{Job: job, Work: work})
@@ -95,7 +95,14 @@ func (a *attempt) load(ctx context.Context, q *question.Question, server string,
 	}
 	if stored != nil {
 		_ = stored.Close() // nothing was written
-		if err := cmp.Or(kind.CheckOwner(a.path, stored.Header.Owner, a.start.Owner), a.checkFits(&stored.Header, q)); err != nil {
+		ours := a.start.Owner
+		if stored.Header.Fingerprint != ours.Fingerprint && !stored.Header.Checked {
+			// It ends under the exclusions that it began with, so that its list is of one piece.
+			if a.former = q.Former(stored.Header.Fingerprint); a.former != nil {
+				ours = stored.Header.Owner
+			}
+		}
+		if err := cmp.Or(kind.CheckOwner(a.path, stored.Header.Owner, ours), a.checkFits(&stored.Header, q)); err != nil {
 			return err
 		}
 		// On another basis, what it was begun for has been committed since.
@@ -104,6 +111,9 @@ func (a *attempt) load(ctx context.Context, q *question.Question, server string,
 				return err
 			}
 		}
+	}
+	if !a.resumed {
+		a.former = nil
 	}
 	if a.target, err = blob.Target(a.path); err == nil && a.receiver == nil {
 		a.journal, err = checkJournal(a.target+journalSuffix, a.start.Journal)

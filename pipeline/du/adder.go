@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hbollon/go-edlib"
+
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 )
@@ -170,7 +172,11 @@ func (a *adder) warnings() (list []string) {
 	for _, name := range a.By {
 		if _, ofFile := fileColumns[name]; !ofFile && !a.seen[name] && a.total.Objects > 0 {
 			names := append(slices.Sorted(maps.Keys(a.seen)), StorageClass)
-			list = append(list, fmt.Sprintf("no object has the path key %q; these can be grouped by: %q, and %s and %s", name, names, Age, Extension))
+			distance := func(to string) int {
+				return edlib.OSADamerauLevenshteinDistance(strings.ToLower(name), strings.ToLower(to))
+			}
+			slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
+			list = append(list, fmt.Sprintf("no object has the path key %q; these can be grouped by, the nearest first: %q, and %s and %s", name, names, Age, Extension))
 		}
 	}
 	return list

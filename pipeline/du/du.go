@@ -47,7 +47,8 @@ type Report struct {
 	Uploads Group
 	// Calendar is set under Options.Gaps, unless there were no objects. Groups are then the gaps.
 	Calendar *Calendar
-	// Warnings names the path keys of Options.By that no object had, and values that are no dates.
+	// Warnings names values that are no dates and, under Superset or after a failure, the path keys of
+	// Options.By that no object had.
 	Warnings []string
 
 	// These are those of the Options, and say how the report is written.
@@ -56,23 +57,30 @@ type Report struct {
 }
 
 // Sum runs source and adds its objects up. If the source fails, Sum returns that error with the
-// report on what came before it.
+// report on what came before it. But for Gaps, a scan's Run is asked to drop its default exclusions.
+// A name in Options.By that no object has is a [*pipeline.DoubtError].
 func Sum(ctx context.Context, source pipeline.Source, opts Options) (*Report, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	} else if opts.Uploads {
 		return nil, refusal.Errorf("a Source has no uploads: add them up in a job, with Result")
 	}
+	if !opts.Gaps {
+		ctx = flow.AskBare(ctx)
+	}
 	a := newAdder(opts)
-	return a.finish(flow.Drain(ctx, source, func(page pipeline.Page) error {
+	return a.finish(false, flow.Drain(ctx, source, func(page pipeline.Page) error {
 		a.add(page.Objects)
 		return nil
 	}))
 }
 
 // finish takes the error that the objects ended with.
-func (a *adder) finish(err error) (*Report, error) {
+func (a *adder) finish(superset bool, err error) (*Report, error) {
 	report := a.report()
+	if len(report.Warnings) > 0 && err == nil && !superset {
+		return nil, &pipeline.DoubtError{Why: report.Warnings[0]}
+	}
 	if report.Complete = err == nil; a.Gaps && report.Total.Objects > 0 {
 		if gapsErr := report.findGaps(); gapsErr != nil {
 			return nil, cmp.Or(err, gapsErr)

@@ -12,7 +12,7 @@ import (
 )
 
 // Result is the sums as the result of a job, whose scan gives the Options their Roots and Versions.
-// Excluded folders are listed, so that the job's report has all that is hidden.
+// The default exclusions apply only to Gaps. Excluded folders are listed, so that the job's report has all that is hidden.
 //
 // It calls write once the list is complete. A sum does not show that it is short, so after a failure
 // it does so only under Effort.KeepGoing, and the job still fails.
@@ -26,7 +26,7 @@ type result struct {
 }
 
 func (r result) Terms() record.Terms {
-	terms := record.Terms{Who: "the result", Needs: pipeline.FieldSize, Asks: record.Demand{Excluded: true, Uploads: r.Uploads}, Not: map[record.Trait]string{
+	terms := record.Terms{Who: "the result", Needs: pipeline.FieldSize, Asks: record.Demand{Bare: !r.Gaps, Excluded: true, Uploads: r.Uploads}, Not: map[record.Trait]string{
 		record.Deletions: "what has been deleted has no size to add up: leave out --deleted",
 		record.Endless:   "sums are of one listing: leave out --watch",
 	}}
@@ -55,7 +55,7 @@ func (r result) Write(ctx context.Context, pass *flow.Pass, dst *output.Destinat
 		r.Roots = append(r.Roots, src.Root())
 	}
 	a := newAdder(r.Options)
-	report, err := a.finish(pass.Each(ctx, func(b record.Batch) error {
+	report, err := a.finish(q.Superset, pass.Each(ctx, func(b record.Batch) error {
 		a.uploading = b.Uploads
 		a.add(b.Objects)
 		return nil

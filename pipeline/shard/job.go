@@ -116,6 +116,12 @@ func newJob(place Place, st store, p plan) (*Job, error) {
 	if err == nil {
 		q, err = question.New(p.Dataset, p.Options.Options)
 	}
+	if err == nil && q.Fingerprint() != p.Fingerprint {
+		if former := q.Former(p.Fingerprint); former != nil { // all of its parts must be of one list
+			p.Dataset.Exclusions, p.Options.Exclude = former, nil
+			q, err = question.New(p.Dataset, p.Options.Options)
+		}
+	}
 	if err == nil {
 		err = p.check(q)
 	}

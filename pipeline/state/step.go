@@ -123,7 +123,7 @@ func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow
 		saved: in.Has(record.Saved), about: record.AboutOf(in.Scan.Settings().From), sized: in.Fields&record.FieldSize != 0,
 	}
 	c.marks.sorter.Dir = s.TempDir
-	if c.last.Fingerprint != "" {
+	if c.last.Fingerprint != "" && q.Former(c.last.Fingerprint) == nil {
 		err := kind.CheckOwner(s.path, c.last.Owner, sealed.OwnerOf(q))
 		if c.adopted = err != nil; c.adopted && !s.Adopt {
 			return nil, err

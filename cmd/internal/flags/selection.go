@@ -38,9 +38,9 @@ type Selection struct {
 func (s *Selection) Add(cmd *cobra.Command) {
 	cli.Group(cmd, "Select", func(f *pflag.FlagSet) {
 		f.Var(Path(&s.file), "dataset", "read resources and settings from a JSON `FILE`, or - for stdin")
-		f.StringArrayVar(&s.exclude, "exclude", nil, "also leave out what `PATTERN` matches; repeats")
-		f.BoolVar(&s.excludeStaging, "exclude-staging", false, "also leave out the unfinished work of Spark, Hive and their committers")
-		f.BoolVar(&s.noDefaultExcludes, "no-default-excludes", false, "keep _* and .* files, _temporary/ and _delta_log/")
+		f.StringArrayVar(&s.exclude, "exclude", nil, "also leave out what `PATTERN` matches, such as '**/*.tmp', or './*.tmp' only at the top; repeats")
+		f.BoolVar(&s.excludeStaging, "exclude-staging", false, "leave out the unfinished work of Spark and Hive, even where the default exclusions do not apply")
+		f.BoolVar(&s.noDefaultExcludes, "no-default-excludes", false, "keep _* and .* files, unfinished work, and tables' logs")
 		f.BoolVar(&s.Options.KeepMarkers, "keep-markers", false, "keep empty objects whose keys end in /")
 		f.BoolVar(&s.literal, "literal", false, "take each argument as one exact key")
 		f.Var(Count(&s.Options.Limit), "limit", "stop after `N` objects")
@@ -48,11 +48,11 @@ func (s *Selection) Add(cmd *cobra.Command) {
 		f.BoolVar(&s.Options.Strict, "strict", false, "exit 4 on any warning about the question")
 	})
 	cli.Group(cmd, "Prune", func(f *pflag.FlagSet) {
-		f.Var(once{p: &s.Options.Where, advice: "join the conditions with AND"}, "where",
+		f.Var(once{p: &s.Options.Where, advice: "join the conditions with AND", required: "condition"}, "where",
 			"keep what can pass `EXPR`, such as 'year >= 2024' or '_file.size > 10MB'; it can test path keys, "+strings.Join(prune.FileColumns(), ", "))
-		f.Var(once{p: &s.Options.Filter, advice: "join the clauses in a bool"}, "filter", "the same, as Query DSL `JSON`")
-		f.StringVar(&s.Options.Since, "since", "", "from this `TIME`: a date, a time, or a span back such as 6h")
-		f.StringVar(&s.Options.Until, "until", "", "up to, and not including, this `TIME`")
+		f.Var(once{p: &s.Options.Filter, advice: "join the clauses in a bool", required: "filter"}, "filter", "the same, as Query DSL `JSON`")
+		f.Var(Moment(&s.Options.Since), "since", "from this `TIME`: a date, a time, or a span back such as 6h")
+		f.Var(Moment(&s.Options.Until), "until", "up to, and not including, this `TIME`")
 		f.Var(completed{&s.typed.Layout, prune.Layouts()}, "layout", "how keys begin: a template such as {region}/{yyyy}/{MM}/{dd}/, or a `NAME`: "+strings.Join(prune.Layouts(), ", "))
 		f.Var(completed{&s.typed.PartitionDetection, []string{"auto", "hive", "iceberg", "template", "none"}},
 			"partition-detection", "the `MODE` of finding path keys: auto, hive, iceberg, template or none")
@@ -64,7 +64,7 @@ func (s *Selection) Add(cmd *cobra.Command) {
 }
 
 // Dataset returns the dataset file, if there is one, under what the flags and arguments say.
-// Each argument is a list of resources, cut at its commas. The error is [pipeline.ErrInvalid].
+// Each argument is a list of resources, cut at its commas. It also fills in Options.Exclude. The error is [pipeline.ErrInvalid].
 func (s *Selection) Dataset(cmd *cobra.Command, args []string) (d pipeline.Dataset, warnings []string, err error) {
 	if s.file != "" {
 		if d, warnings, err = s.read(cmd.InOrStdin()); err != nil {
@@ -92,16 +92,14 @@ func (s *Selection) Dataset(cmd *cobra.Command, args []string) (d pipeline.Datas
 	switch {
 	case d.Exclusions == nil && s.noDefaultExcludes:
 		d.Exclusions = []string{}
-	case d.Exclusions == nil && (len(s.exclude) > 0 || s.excludeStaging):
-		d.Exclusions = match.DefaultExclusions()
 	case s.noDefaultExcludes:
-		defaults := match.DefaultExclusions()
-		d.Exclusions = slices.DeleteFunc(d.Exclusions, func(e string) bool { return slices.Contains(defaults, e) })
+		elastics := match.DefaultExclusions()[:4] // a file has any other by its author's choice
+		d.Exclusions = slices.DeleteFunc(d.Exclusions, func(e string) bool { return slices.Contains(elastics, e) })
 	}
-	d.Exclusions = append(d.Exclusions, s.exclude...)
+	s.Options.Exclude = slices.Clone(s.exclude)
 	for _, glob := range match.StagingExclusions() {
-		if s.excludeStaging && !slices.Contains(d.Exclusions, glob) {
-			d.Exclusions = append(d.Exclusions, glob)
+		if s.excludeStaging && !slices.Contains(d.Exclusions, glob) && !slices.Contains(s.exclude, glob) {
+			s.Options.Exclude = append(s.Options.Exclude, glob)
 		}
 	}
 
@@ -110,7 +108,9 @@ func (s *Selection) Dataset(cmd *cobra.Command, args []string) (d pipeline.Datas
 		"partition-spec": &d.PartitionSpec, "partition-timezone": &d.PartitionTimezone,
 	} {
 		if f := cmd.Flags().Lookup(name); f.Changed {
-			*setting = f.Value.String()
+			if *setting = f.Value.String(); strings.TrimSpace(*setting) == "" && s.file == "" { // with a file, it clears the file's
+				return d, warnings, cli.Usagef("--%s is empty, as an unset variable is: give a value, or leave the flag out", name)
+			}
 		}
 	}
 	d.LenientSpec = d.LenientSpec && !s.RefuseSpec && !cmd.Flags().Changed("partition-spec")

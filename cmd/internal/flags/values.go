@@ -116,8 +116,8 @@ func (o once) String() string { return *o.p }
 
 func (o once) Set(s string) error {
 	switch {
-	case s == "" && o.required != "":
-		return fmt.Errorf("the %s is empty", o.required)
+	case strings.TrimSpace(s) == "" && o.required != "":
+		return fmt.Errorf("the %s is empty, as an unset variable is: give one, or leave the flag out", o.required)
 	case *o.p != "" && *o.p != s:
 		return fmt.Errorf("the flag is already %q: %s", *o.p, o.advice)
 	}

@@ -31,9 +31,16 @@ func Read(r io.Reader) (d question.Dataset, warnings []string, err error) {
 }
 
 var (
-	datasetMembers = []string{"resource", "settings", "mappings", "where", "data_source", "description", "name"}
+	datasetMembers = []string{"resource", "settings", "mappings", "where"}
+	labels         = []string{"data_source", "description", "name"}
 	settingNames   = []string{"partition_detection", "partition_path", "partition_spec", "partition_timezone", "file_exclusions", "layout"}
 	mappingMembers = []string{"type", "path", "format"}
+	// selectors are no members, and whoever writes one expects fewer objects, or other ones.
+	selectors = []string{
+		"since", "until", "from", "to", "start", "end", "after", "before", "filter", "query", "condition", "predicate", "limit", "lookback", "ready", "as_of", "versions",
+		"exclude", "excludes", "exclusions", "exclude_staging", "no_default_excludes", "ignore", "include", "file_inclusions", "prefix", "suffix", "pattern", "glob", "keys",
+		"timezone", "partitions", "keep_markers", "folders",
+	}
 )
 
 // maxRemarks bounds the problems, and the warnings, about a file that is no dataset at all.
@@ -48,6 +55,22 @@ func (f *datasetFile) refuse(v *jsonValue, want string) {
 	if len(f.problems) < maxRemarks {
 		f.problems = append(f.problems, fmt.Errorf("line %d: %s must be %s", v.line, v.label(), want))
 	}
+}
+
+// reject is for a member that would be ignored, and could bear on the selection.
+func (f *datasetFile) reject(v *jsonValue, hint string) {
+	if len(f.problems) < maxRemarks {
+		f.problems = append(f.problems, fmt.Errorf("line %d: %s would be ignored: %s", v.line, v.label(), hint))
+	}
+}
+
+// selects rejects v if its name is that of a way to select objects.
+func (f *datasetFile) selects(v *jsonValue) bool {
+	if nearest(v.name, selectors) == "" {
+		return false
+	}
+	f.reject(v, `a dataset selects by "resource", "where" and the setting "file_exclusions": say it with those, or with a flag`)
+	return true
 }
 
 func (f *datasetFile) ignore(v *jsonValue, hint string) {
@@ -73,8 +96,8 @@ func (f *datasetFile) dataset(root *jsonValue) (d question.Dataset) {
 			d.Mappings = f.mappings(v)
 		default:
 			if name := nearest(v.name, settingNames); name != "" {
-				f.ignore(v, fmt.Sprintf(`put %q inside "settings"`, name))
-			} else if !f.misspelled(v, datasetMembers) && !slices.Contains(datasetMembers, v.name) {
+				f.reject(v, fmt.Sprintf(`put %q inside "settings"`, name))
+			} else if !f.misspelled(v, datasetMembers) && !slices.Contains(labels, v.name) && !f.selects(v) {
 				f.ignore(v, "a dataset has resource, settings, mappings and where")
 			}
 		}
@@ -100,10 +123,10 @@ func (f *datasetFile) settings(settings *jsonValue, d *question.Dataset) {
 			*field = f.text(v)
 		case v.name == "file_exclusions":
 			d.Exclusions = f.texts(v)
-		case v.name == "resource" || v.name == "mappings" || v.name == "where":
-			f.ignore(v, `put it beside "settings", not inside`)
-		default:
-			f.misspelled(v, settingNames)
+		case nearest(v.name, datasetMembers) != "":
+			f.reject(v, fmt.Sprintf(`put %q beside "settings", not inside`, nearest(v.name, datasetMembers)))
+		case !f.misspelled(v, settingNames):
+			f.selects(v)
 		}
 	}
 }
@@ -164,13 +187,13 @@ func (f *datasetFile) texts(v *jsonValue) []string {
 	return list
 }
 
-// misspelled warns if v's name is nearly, but not quite, one of names.
+// misspelled rejects v if its name is nearly, but not quite, one of names.
 func (f *datasetFile) misspelled(v *jsonValue, names []string) bool {
 	name := nearest(v.name, names)
 	if name == "" || name == v.name {
 		return false
 	}
-	f.ignore(v, fmt.Sprintf("did you mean %q?", name))
+	f.reject(v, fmt.Sprintf("did you mean %q?", name))
 	return true
 }
 

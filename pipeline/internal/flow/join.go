@@ -21,6 +21,10 @@ type Chain struct {
 // refusal at once. Before the steps it puts one that folds a key's repeats, if the origin has any,
 // and after them the scan's limit. The terms of the end are those of whatever takes the stream.
 func (s *Scan) Join(end record.Terms, steps ...Step) (*Chain, error) {
+	if end.Asks.Bare {
+		bare := *s
+		bare.question, s = s.question.Bare(), &bare
+	}
 	fields, first := s.origin().Describe(s.question)
 	traits, err := first.Fit(record.Traits{Trait: s.question.Traits(), Fields: fields})
 	if steps = slices.Concat(s.steps, steps); traits.Has(record.Repeats) {
@@ -76,8 +80,14 @@ func (c *Chain) Open(ctx context.Context, now time.Time) (*Pass, error) {
 	return p, nil
 }
 
+type bareKey struct{}
+
+// AskBare is [record.Demand.Bare] for a consumer that reaches a scan only through a function.
+func AskBare(ctx context.Context) context.Context { return context.WithValue(ctx, bareKey{}, true) }
+
 // Open is Join and then Open, at the scan's own time.
 func (s *Scan) Open(ctx context.Context, end record.Terms, steps ...Step) (*Pass, error) {
+	end.Asks.Bare = end.Asks.Bare || ctx.Value(bareKey{}) != nil
 	c, err := s.Join(end, steps...)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,12 @@ func (s *source) Each(ctx context.Context, take func(record.Batch) error) error 
 	if err := cmp.Or(s.review.Finish(ctx, s.shares, err != nil, s.saved), err); err != nil || !s.demand.Uploads {
 		return err
 	}
-	return s.origin.Uploads(ctx, func(objects []record.Object) error { return take(record.Batch{Objects: objects, Uploads: true}) })
+	return s.origin.Uploads(ctx, func(objects []record.Object) error {
+		if err := s.review.Check(); err != nil {
+			return err
+		}
+		return take(record.Batch{Objects: objects, Uploads: true})
+	})
 }
 
 // flow gives take what leaves the stages.

@@ -99,6 +99,7 @@ func (s *source) stage(ctx context.Context, in <-chan *batch, out chan<- *batch,
 // prune drops the objects that fail the filter, and finds the partitions of the others.
 func (s *source) prune(b *batch, t question.Tests) {
 	s.review.SeePage(b.Job, b.Objects)
+	s.clues.SeeTables(&s.q.Sources[b.Job], b.Objects)
 	outside := s.demand.Outside && !s.q.KeyDecides()
 	waits := s.review.Waits() && s.review.Lacking() == ""
 	b.retain(func(i int, o *lister.Object) question.Reason {
@@ -138,10 +139,11 @@ func (s *source) match(b *batch, t question.Tests) {
 func (s *source) exclude(b *batch, t question.Tests) {
 	b.retain(func(_ int, o *lister.Object) question.Reason {
 		v := t.Exclude(o)
-		if v.Reason != question.Keep {
-			if s.review.SeeVerdict(b.Job, o.Key, v); v.Reason == question.Excluded {
-				b.hide(v.Entry, o.Size)
-			}
+		switch v.Reason {
+		case question.Doubt:
+			s.review.SeeDoubt(b.Job, o.Key, v)
+		case question.Excluded:
+			b.hide(v.Entry, o.Size)
 		}
 		return v.Reason
 	})

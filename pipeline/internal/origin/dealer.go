@@ -101,14 +101,14 @@ func (d *dealer) giveFolders(folder string) {
 }
 
 // absentBuckets warns of a listing that is likely of another bucket than was meant.
-func (d *dealer) absentBuckets() (warnings []string) {
+func (d *dealer) absentBuckets() (doubts []string) {
 	for bucket, found := range d.buckets {
 		if !found && d.someBucket != "" {
-			warnings = append(warnings, fmt.Sprintf("the saved listing has no object of the bucket %q: it lists %q", bucket, "s3://"+d.someBucket+"/"))
+			doubts = append(doubts, fmt.Sprintf("the saved listing has no object of the bucket %q: it lists %q", bucket, "s3://"+d.someBucket+"/"))
 		}
 	}
-	slices.Sort(warnings)
-	return warnings
+	slices.Sort(doubts)
+	return doubts
 }
 
 // absentObjects fails for the objects that a resource names and the listing lacks, as S3 would.

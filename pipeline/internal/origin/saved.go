@@ -95,6 +95,6 @@ func (r *reading) Read(ctx context.Context, _ []record.Share, deliver func(liste
 		return err
 	}
 	r.note(func(report *record.Report) { report.Time = cmp.Or(report.Time, newest) })
-	r.clues.Warn(d.absentBuckets()...)
+	r.clues.Doubt(d.absentBuckets()...)
 	return d.absentObjects()
 }

@@ -31,7 +31,7 @@ func (s Store) Open(q *question.Question, clues *question.Clues, d record.Demand
 	if s.Lister == nil {
 		return nil, refusal.Errorf("the scan has no S3 client: give New one, such as NewClient's")
 	}
-	r := &listing{q: q, demand: d, effort: s.Effort, hints: cmp.Or(d.Hints, s.Hints), guides: q.NewGuides(clues)}
+	r := &listing{clues: clues, q: q, demand: d, effort: s.Effort, hints: cmp.Or(d.Hints, s.Hints), guides: q.NewGuides(clues)}
 	r.effort.Thrifty, r.effort.PositionEvery = r.effort.Thrifty || d.Limit > 0, d.PositionEvery
 	if r.report.Time = q.Now; q.AsOf != "" && q.Then.Before(q.Now) {
 		r.report.Time = q.Then.UTC()
@@ -44,6 +44,7 @@ func (s Store) Open(q *question.Question, clues *question.Clues, d record.Demand
 
 // A listing is the Reader of a Store.
 type listing struct {
+	clues *question.Clues
 	findings
 	markers markers
 	q       *question.Question

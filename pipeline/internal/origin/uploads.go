@@ -22,7 +22,7 @@ import (
 // Uploads takes a request for each thousand uploads, and one for each that may be selected. Size is
 // that of the parts so far, and Modified is when the upload began.
 func (r *listing) Uploads(ctx context.Context, emit func([]record.Object) error) error {
-	u := uploadPicker{q: r.q, selector: r.q.NewSelector(), browser: browse.Browser{Conn: r.lister.Conn(), RequestPayer: r.effort.RequestPayer, Warn: r.warn}}
+	u := uploadPicker{q: r.q, clues: r.clues, selector: r.q.NewSelector(), browser: browse.Browser{Conn: r.lister.Conn(), RequestPayer: r.effort.RequestPayer, Warn: r.warn}}
 	folders := commonFolders(r.q)
 	for _, bucket := range slices.Sorted(maps.Keys(folders)) {
 		err := u.browser.Uploads(ctx, bucket, folders[bucket], func(uploads []browse.Upload) error {
@@ -35,6 +35,9 @@ func (r *listing) Uploads(ctx context.Context, emit func([]record.Object) error)
 		if err != nil {
 			return err
 		}
+	}
+	if u.first != "" && r.q.Plan.Awaits() {
+		return &record.DoubtError{Why: fmt.Sprintf("in keys such as %q, %s", u.first, r.q.Plan.Awaited())}
 	}
 	if u.hidden.Objects > 0 {
 		r.warn(fmt.Sprintf("unfinished uploads that are excluded, but billed: %d (%s), the first by %q",
@@ -64,10 +67,13 @@ func commonFolders(q *question.Question) map[string]string {
 
 type uploadPicker struct {
 	q        *question.Question
+	clues    *question.Clues
+	first    string // the key of the first upload that was judged
 	selector *question.Selector
 	browser  browse.Browser
 	hidden   record.Hidden
 	gone     int
+	doubted  bool // an exclusion is in doubt
 }
 
 // pick returns the selected uploads. It asks for a size only if the key does not rule one out.
@@ -94,10 +100,17 @@ func (u *uploadPicker) pick(ctx context.Context, uploads []browse.Upload) (objec
 	}
 	for _, c := range candidates {
 		o := lister.Object{Key: c.Key, Size: c.size, Modified: c.Started, StorageClass: cmp.Or(c.StorageClass, "STANDARD")}
+		u.first = cmp.Or(u.first, c.Key)
 		switch v, partitions := u.selector.Judge(c.Bucket, &o); {
 		case c.gone:
 			u.gone++
 		case v.Selected(), v.Reason == question.Marker: // an upload marks no folder
+			if filter, exclusion := u.selector.InDoubt(c.Bucket, &o); filter != "" {
+				return nil, &record.DoubtError{Why: filter}
+			} else if exclusion != "" && !u.doubted {
+				u.doubted = true
+				u.clues.Doubt(exclusion)
+			}
 			objects = append(objects, record.Object{Bucket: c.Bucket, Key: o.Key, Size: o.Size, Modified: o.Modified, StorageClass: o.StorageClass, Partitions: partitions})
 		case v.Reason == question.Excluded:
 			u.hidden = record.Hidden{Exclusion: cmp.Or(u.hidden.Exclusion, u.q.Exclusions[v.Entry].String()), Objects: u.hidden.Objects + 1, Bytes: u.hidden.Bytes + o.Size}

@@ -16,7 +16,7 @@ type Clues struct {
 	Pruned, Unmatched                             Clue
 	PrunedFolder, UnmatchedFolder, ExcludedFolder Clue
 
-	Covering sync.Map // the index of each exclusion that a folder was skipped for
+	table atomic.Pointer[string] // the note on the first table
 
 	mu               sync.Mutex
 	doubts, warnings []string

@@ -28,11 +28,12 @@ type Dataset struct {
 
 // Options are those of pipeline.Options that say what is selected. A shard job's plan stores them.
 type Options struct {
-	Where  string    `json:"where,omitempty"`
-	Filter string    `json:"filter,omitempty"`
-	Since  string    `json:"since,omitempty"`
-	Until  string    `json:"until,omitempty"`
-	Now    time.Time `json:"now,omitzero"`
+	Exclude []string  `json:"exclude,omitempty"`
+	Where   string    `json:"where,omitempty"`
+	Filter  string    `json:"filter,omitempty"`
+	Since   string    `json:"since,omitempty"`
+	Until   string    `json:"until,omitempty"`
+	Now     time.Time `json:"now,omitzero"`
 	// Anchor and NotBefore are those of [prune.Config].
 	Anchor      time.Time `json:"anchor,omitzero"`
 	NotBefore   time.Time `json:"not_before,omitzero"`

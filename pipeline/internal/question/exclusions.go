@@ -7,26 +7,87 @@ import (
 	"strings"
 
 	"github.com/s3scan/s3scan/match"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
+// readExclusions makes the list: the defaults or the dataset's entries, and then Options.Exclude.
 func (q *Question) readExclusions() error {
-	globs := q.Dataset.Exclusions
-	if globs == nil {
+	globs, defaults := q.Dataset.Exclusions, 0
+	if globs == nil && !q.ListsVersions() && !q.bare {
 		globs = match.DefaultExclusions()
+		defaults = len(globs)
 	}
+	q.Exclusions, q.guesses = nil, nil
 	var errs []error
-	for _, glob := range globs {
+	for i, typed := range slices.Concat(globs, q.Exclude) {
+		glob, option := typed, i >= len(globs)
+		if option {
+			glob = strings.TrimPrefix(typed, fromTop)
+		}
 		p, err := match.Parse(glob)
-		if glob == "" {
+		switch {
+		case glob == "":
 			err = errors.New("an entry is empty: write one such as **/*.tmp")
+		case option && !q.Superset && isAddress(typed):
+			err = errors.New(addressNote(typed))
+		case option && !q.Superset && typed[0] == '!':
+			err = fmt.Errorf("%q cannot bring objects back, as it would in gitignore: narrow the other exclusions, or for a name that starts with ! write %q", typed, fromTop+typed)
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("[file_exclusions] must contain only valid patterns: %w", err))
 			continue
 		}
-		q.Exclusions = append(q.Exclusions, p)
+		if q.Exclusions = append(q.Exclusions, p); option && !slices.Contains(match.StagingExclusions(), typed) {
+			q.guess(typed, p)
+		}
 	}
-	return errors.Join(errs...)
+	if len(errs) > 0 {
+		return errors.Join(errs...)
+	}
+	q.readSpellings(defaults)
+	return nil
+}
+
+// Bare returns the question without the default exclusions, which are for lists of data.
+func (q *Question) Bare() *Question {
+	bare := *q
+	bare.bare = true
+	_ = bare.readExclusions() // they are some of those that have been read
+	return &bare
+}
+
+// firstDefaults is how many default exclusions the first two releases had.
+const firstDefaults = 4
+
+// Former returns the exclusions with which the first two releases gave this question a fingerprint, or
+// nil if they did not. They had fewer defaults, for sums and versions too, and Options.Exclude in one list with them.
+func (q *Question) Former(fingerprint string) []string {
+	defaults, globs := match.DefaultExclusions(), q.Dataset.Exclusions
+	if globs == nil {
+		globs = defaults
+	}
+	if len(globs) >= len(defaults) && slices.Equal(globs[:len(defaults)], defaults) {
+		globs = slices.Concat(defaults[:firstDefaults], globs[len(defaults):])
+	}
+	lists := [][]string{slices.Concat(globs, q.Exclude), record.AppendNew(slices.Clone(globs), q.Exclude...)}
+	if q.Dataset.Exclusions == nil { // --exclude-staging is implied now
+		lists = append(lists, record.AppendNew(slices.Clone(lists[1]), match.StagingExclusions()...))
+	}
+	for _, list := range lists {
+		if q.fingerprint(list) == fingerprint {
+			return append([]string{}, list...)
+		}
+	}
+	return nil
+}
+
+func isAddress(glob string) bool {
+	_, _, err := match.SplitURI(glob)
+	return err == nil
+}
+
+func addressNote(glob string) string {
+	return fmt.Sprintf("the exclusion %q is an address, but exclusions see only the path below the listing prefix: write one such as **/tmp/**", glob)
 }
 
 // An exclusion is a glob for the whole path below the listing prefix. Other tools match a name at
@@ -35,7 +96,6 @@ func (q *Question) readExclusions() error {
 // foreseeExclusion returns a warning for an entry that is sure not to do what it seems to, or "".
 func (q *Question) foreseeExclusion(p *match.Pattern) string {
 	glob := p.String()
-	_, _, notAddress := match.SplitURI(glob)
 	path := strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
 	meant, folder := path, strings.HasSuffix(glob, "/") && !q.KeepMarkers
 	if folder && path != "" {
@@ -44,8 +104,8 @@ func (q *Question) foreseeExclusion(p *match.Pattern) string {
 		}
 	}
 	switch {
-	case notAddress == nil:
-		return fmt.Sprintf("the exclusion %q is an address, but exclusions see only the path below the listing prefix: write one such as **/tmp/**", glob)
+	case isAddress(glob):
+		return addressNote(glob)
 	case path != glob:
 		return fmt.Sprintf("the exclusion %q hides nothing, since the path below the listing prefix does not start with %q: write %q", glob, glob[:len(glob)-len(path)], meant)
 	case folder:
@@ -73,62 +133,4 @@ func deepened(p *match.Pattern) string {
 		return ""
 	}
 	return strings.Join(segments, "/")
-}
-
-// A Guess is what an exclusion would mean to another tool. An object that one matches is in [Doubt].
-type Guess struct {
-	Exclusion int
-	*match.Pattern
-}
-
-// Guesses returns those that a Verdict can refer to.
-func (q *Question) Guesses() []Guess { return q.guesses }
-
-func (q *Question) guess() (guesses []Guess) {
-	var roots map[string]bool
-	known := append(match.DefaultExclusions(), match.StagingExclusions()...)
-	for entry, p := range q.Exclusions {
-		if slices.Contains(known, p.String()) || q.foreseeExclusion(p) != "" {
-			continue
-		}
-		if roots == nil {
-			roots = q.rootEndings()
-		}
-		for _, glob := range guessesAt(p, roots) {
-			if pattern, err := match.Parse(glob); err == nil {
-				guesses = append(guesses, Guess{entry, pattern})
-			}
-		}
-	}
-	return guesses
-}
-
-// rootEndings returns each run of folders that ends a listing prefix, the bucket counting as one.
-func (q *Question) rootEndings() map[string]bool {
-	endings := map[string]bool{}
-	for _, src := range q.Asked() {
-		for root := src.Bucket + "/" + src.Prefix; root != "" && src.excludable; _, root, _ = strings.Cut(root, "/") {
-			endings[root] = true
-		}
-	}
-	return endings
-}
-
-func guessesAt(p *match.Pattern, roots map[string]bool) (globs []string) {
-	glob, segments := p.String(), p.Segments()
-	for n := len(segments) - 1; n > 0; n-- {
-		if head := strings.Join(segments[:n], "/") + "/"; roots[head] {
-			globs = append(globs, glob[len(head):])
-			break
-		}
-	}
-	if len(segments) == 1 && glob != "*" && glob != "**" {
-		glob = "**/" + glob
-		globs = append(globs, glob)
-	}
-	// A name with a dot is a file's, and * is all the files of one folder.
-	if name := segments[len(segments)-1]; strings.Trim(name, "*") != "" && !strings.Contains(name[1:], ".") {
-		globs = append(globs, glob+"/**")
-	}
-	return globs
 }

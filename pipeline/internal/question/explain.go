@@ -103,6 +103,8 @@ func (t *Tests) explainKey(bucket, key string) (_ prune.Decision, passed int) {
 		d.Rule = "it is a folder marker, unless it has content"
 	case v.Reason == Excluded:
 		d.Rule = fmt.Sprintf("its path %q matches the exclusion %q", path, t.q.Exclusions[v.Entry])
+	case v.Reason == Doubt:
+		d.Rule = "it is in doubt, since " + t.q.Misread(t.job, key, v)
 	case src.Named():
 		d.Rule = "a resource names it, and " + d.Rule
 	default:

@@ -14,8 +14,16 @@ import (
 )
 
 // Fingerprint returns an xxhash of what selects the objects, of which the times, Superset and Strict are no
-// part. Questions with one fingerprint have the same jobs. Stored files have it, so it never changes.
+// part. Questions with one fingerprint have the same jobs. Stored files have it: see [Question.Former].
 func (q *Question) Fingerprint() string {
+	globs := make([]string, len(q.Exclusions))
+	for i, p := range q.Exclusions {
+		globs[i] = p.String()
+	}
+	return q.fingerprint(globs)
+}
+
+func (q *Question) fingerprint(exclusions []string) string {
 	var text []byte
 	add := func(fields ...string) {
 		text = binary.AppendUvarint(text, uint64(len(fields)))
@@ -27,8 +35,8 @@ func (q *Question) Fingerprint() string {
 	for _, src := range q.Asked() {
 		add(src.identity()...)
 	}
-	for _, p := range q.Exclusions {
-		add("exclusion", p.String())
+	for _, glob := range exclusions {
+		add("exclusion", glob)
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Mappings)) {
 		m := d.Mappings[name]

@@ -26,6 +26,7 @@ type Guides struct {
 	globs      globs
 	judges     cache[int, *prune.Judge]
 	exclusions *match.Matcher
+	spelled    cache[*spelling, spelled]
 	wide       *Guides // nil if nothing is asked for beyond the bounds
 }
 
@@ -67,9 +68,16 @@ func (g *guide) Below(prefix string) lister.Outlook {
 	a := adviser{guide: g, prefix: src.Prefix, glob: g.globs.of(src)}
 	a.judge = g.judges.get(g.job, func() *prune.Judge { return q.Plan.NewJudge(src.Scope()) })
 	if src.excludable && len(q.Exclusions) > 0 && !q.listsExcluded {
-		a.exclusions = g.exclusions
+		if a.exclusions = g.exclusions; q.spellings[src.Glob()] != nil {
+			sp := q.spellings[src.Glob()]
+			a.exclusions = g.spelled.get(sp, sp.matchers).rest
+		}
 	}
-	return a.below(prefix)
+	outlook := a.below(prefix)
+	if outlook.Verdict == lister.Dead && strings.HasPrefix(prefix, src.Prefix) {
+		g.clues.seeFolder(src, prefix)
+	}
+	return outlook
 }
 
 var dead = lister.Outlook{Verdict: lister.Dead}
@@ -115,7 +123,6 @@ func (g *adviser) judgePrefix(prefix string) (verdict lister.Verdict, endings []
 	if g.exclusions != nil {
 		if entry := g.exclusions.Covers(path); entry >= 0 {
 			g.clues.ExcludedFolder.note(g.job, prefix)
-			g.clues.Covering.LoadOrStore(entry, true)
 			return lister.Dead, nil, byFilter
 		}
 	}

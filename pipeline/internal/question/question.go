@@ -27,9 +27,11 @@ type Question struct {
 	// Then is the time that AsOf stands for.
 	Then time.Time
 
-	index    *index
-	guesses  []Guess
-	foreseen []string
+	index     *index
+	bare      bool                 // it has no default exclusions
+	spellings map[string]*spelling // by glob
+	guesses   []guess
+	foreseen  []string
 
 	own           map[place]bool
 	listsExcluded bool
@@ -40,12 +42,13 @@ type Question struct {
 // New compiles a dataset and options, and reports every problem at once, each as a refusal.
 func New(d Dataset, o Options) (*Question, error) {
 	o.Now = cmp.Or(o.Now, Now()).UTC()
+	o.Exclude = slices.Clone(o.Exclude)
 	q := &Question{Dataset: d.clone(), Options: o}
 	planErr := q.readPlan()
 	if err := refusal.All(q.readSources(), q.readExclusions(), planErr, q.readVersions()); err != nil {
 		return nil, err
 	}
-	q.index, q.foreseen, q.guesses = newIndex(q.Sources), q.foresee(), q.guess()
+	q.index, q.foreseen = newIndex(q.Sources), q.foresee()
 	return q, refusal.All(q.Plan.Foresee(q.scopes()))
 }
 
@@ -58,6 +61,12 @@ func (q *Question) For(d record.Demand) (*Question, error) {
 	pass := *q
 	pass.Now, pass.Anchor, pass.NotBefore = cmp.Or(d.Now, q.Now).UTC(), cmp.Or(d.Anchor, q.Anchor), cmp.Or(d.NotBefore, q.NotBefore)
 	pass.listsExcluded, pass.own = d.Excluded, map[place]bool{}
+	if d.Exclusions != nil {
+		pass.Dataset.Exclusions, pass.Exclude = d.Exclusions, nil
+		if err := pass.readExclusions(); err != nil {
+			return nil, refusal.All(err)
+		}
+	}
 	for _, name := range d.Omit {
 		if bucket, key, err := match.SplitURI(name); err == nil {
 			pass.own[place{bucket, key}] = true

@@ -37,12 +37,14 @@ func (r Reason) Selected() bool { return r <= Doubt }
 // A Selector is the only code that says who selects a key. It is for one goroutine at a time, since
 // its matchers and judges remember, and it is fastest on keys in order.
 type Selector struct {
-	q                   *Question
-	globs               globs
-	judges              cache[prune.Scope, *prune.Judge]
-	joint               cache[*rivals, *match.Matcher]
-	exclusions, guesses *match.Matcher // guesses is nil if there are none
-	wide                *Selector      // nil if nothing is asked for beyond the bounds
+	q          *Question
+	globs      globs
+	judges     cache[prune.Scope, *prune.Judge]
+	joint      cache[*rivals, *match.Matcher]
+	exclusions *match.Matcher
+	spelled    cache[*spelling, spelled]
+	guesser    *guesser  // nil if there are no guesses
+	wide       *Selector // nil if nothing is asked for beyond the bounds
 
 	folder      place     // of the last key that was looked up
 	above       []*rivals // those whose listing prefix starts it
@@ -57,12 +59,8 @@ func (q *Question) NewSelector() *Selector {
 	if q.wide != nil {
 		s.wide = q.wide.NewSelector()
 	}
-	var guesses []*match.Pattern
-	for _, g := range q.guesses {
-		guesses = append(guesses, g.Pattern)
-	}
-	if len(guesses) > 0 {
-		s.guesses = match.NewMatcher(guesses...)
+	if len(q.guesses) > 0 {
+		s.guesser = newGuesser(q.guesses)
 	}
 	return s
 }
@@ -82,6 +80,21 @@ func (s *Selector) Judge(bucket string, o *lister.Object) (v Verdict, partitions
 		}
 	}
 	return v, nil
+}
+
+// InDoubt says why an object that Judge selects may not have been meant: by the filter, and by an exclusion.
+func (s *Selector) InDoubt(bucket string, o *lister.Object) (filter, exclusion string) {
+	for _, job := range s.Jobs(bucket, o.Key) {
+		t := s.For(job)
+		if _, reason := t.Filter(o); reason != Keep {
+			continue
+		} else if v := t.admit(o); v.Reason == Doubt {
+			return t.InDoubt(), s.q.Misread(job, o.Key, v)
+		} else if v.Selected() {
+			return t.InDoubt(), ""
+		}
+	}
+	return "", ""
 }
 
 // Selects reports whether an object with this key is selected, if its size, time and the like allow.

@@ -123,8 +123,8 @@ func (t *Tests) admit(o *lister.Object) Verdict {
 	if len(q.own) > 0 && q.own[place{t.src.Bucket, o.Key}] || !t.src.Named() && blob.IsProbe(o) {
 		return Verdict{Reason: Own}
 	}
-	if t.guesses != nil && t.src.excludable {
-		if guess := t.guesses.Match(path); guess >= 0 {
+	if t.guesser != nil && t.src.excludable {
+		if guess := t.guesser.match(path); guess >= 0 {
 			return Verdict{Doubt, guess}
 		}
 	}
@@ -134,13 +134,22 @@ func (t *Tests) admit(o *lister.Object) Verdict {
 // exclusion returns the index of the one that hides path, or -1. A folder is hidden only if all that
 // it could hold is.
 func (t *Tests) exclusion(path string) int {
-	switch {
-	case !t.src.excludable:
+	if !t.src.excludable {
 		return -1
-	case t.q.Folders:
-		return t.exclusions.Covers(path)
 	}
-	return t.exclusions.Match(path)
+	hides := (*match.Matcher).Match
+	if t.q.Folders {
+		hides = (*match.Matcher).Covers
+	}
+	entry := hides(t.exclusions, path)
+	if entry < 0 {
+		return entry
+	} else if sp := t.q.spellings[t.src.Glob()]; sp != nil {
+		if m := t.spelled.get(sp, sp.matchers); m.names.Match(path) >= 0 {
+			return hides(m.rest, path)
+		}
+	}
+	return entry
 }
 
 // repeats reports whether an earlier job selects an object that this one does.

@@ -62,6 +62,9 @@ type Demand struct {
 	Outside, Uploads bool
 	// Excluded has the excluded folders listed, so that Stats.Hidden is complete.
 	Excluded bool
+	// Bare, in a sink's demand, drops the default exclusions. Exclusions, if not nil, replace all of the question's.
+	Bare       bool
+	Exclusions []string
 	// Omit holds the names of the job's own files, which are never selected.
 	Omit []string
 	// TempDir takes what does not fit in memory. Empty means the system's temporary folder.

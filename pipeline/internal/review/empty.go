@@ -55,7 +55,13 @@ func (r *Review) WhyEmpty(stats record.Stats) string {
 	if why := r.whyUnmatched(); why != "" {
 		reasons = append(reasons, why)
 	}
-	return cmp.Or(strings.Join(reasons, "; "), whyNothingListed(r.q, stats))
+	why := cmp.Or(strings.Join(reasons, "; "), whyNothingListed(r.q, stats))
+	for _, src := range r.q.Asked() {
+		if offer := src.AsGlob(); offer != "" {
+			return why + "; " + offer
+		}
+	}
+	return why
 }
 
 func (r *Review) whyPruned() string {
@@ -109,17 +115,12 @@ func (r *Review) whyUnmatched() string {
 	}
 	why := fmt.Sprintf("%q is there, but %q does not match %q", f.Key, path, src.Glob())
 	switch {
-	case globMatches(strings.ToLower(src.Glob()), strings.ToLower(path)):
+	case question.Matches(strings.ToLower(src.Glob()), strings.ToLower(path)):
 		why += ": letter case counts"
-	case globMatches("**/"+src.Glob(), path) && !src.Layout:
+	case question.Matches("**/"+src.Glob(), path) && !src.Layout:
 		why += fmt.Sprintf(": * stops at a slash, so for any depth write %q", "**/"+src.Glob())
 	}
 	return why
-}
-
-func globMatches(glob, path string) bool {
-	p, err := match.Parse(glob)
-	return err == nil && match.NewMatcher(p).Match(path) >= 0
 }
 
 // whyNothingListed names where the first resource was looked for.

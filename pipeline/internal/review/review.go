@@ -29,15 +29,14 @@ type Review struct {
 	unfiltered *question.Selector
 	absentTree atomic.Pointer[string]
 
-	doubted []string // by guess: the first path that it matched, if any
-	hid     []bool   // by exclusion
+	doubted map[string]bool // the exclusions that are in doubt
 }
 
 // New starts the review of a pass.
 func New(q *question.Question, clues *question.Clues, from origin.Reader, d record.Demand) *Review {
 	return &Review{
 		q: q, clues: clues, origin: from, whole: d.Shares == nil, checked: d.Part || d.Shares != nil && d.Checked, trees: map[int]bool{}, unfiltered: q.Unfiltered().NewSelector(),
-		doubted: make([]string, len(q.Guesses())), hid: make([]bool, len(q.Exclusions)),
+		doubted: map[string]bool{},
 	}
 }
 
@@ -66,12 +65,14 @@ func (r *Review) Check() error {
 }
 
 // Notes returns what has been found out about the question that is no cause for a warning.
-func (r *Review) Notes() []string {
-	keys := r.q.Plan.TimeKeys()
-	if len(keys) == 0 {
-		return nil
+func (r *Review) Notes() (notes []string) {
+	if keys := r.q.Plan.TimeKeys(); len(keys) > 0 {
+		notes = append(notes, "the window goes by the folders "+strings.Join(keys, "=/")+"=/")
 	}
-	return []string{"the window goes by the folders " + strings.Join(keys, "=/") + "=/"}
+	if table := r.clues.Table(); table != "" {
+		notes = append(notes, table)
+	}
+	return notes
 }
 
 // Waits reports whether the question hangs on a path key that has not turned up yet, so that objects must be held back.
@@ -91,7 +92,7 @@ func (r *Review) NeverSeen(key string) error {
 // Resumable reports whether a pass that went on from here could give the verdict that this one would.
 // It is for the last stage.
 func (r *Review) Resumable() bool {
-	return !r.q.Strict || (!r.whole || r.q.Plan.Settled()) && len(r.idleExclusions()) == 0
+	return !r.q.Strict || !r.whole || r.q.Plan.Settled()
 }
 
 // Finish gives the warnings that only the end can tell, and then returns what Check does. The shares
@@ -106,31 +107,13 @@ func (r *Review) Finish(ctx context.Context, shares []record.Share, cut, saved b
 	if err := ctx.Err(); err != nil && r.q.Strict { // a look may have been cut short
 		return err
 	}
-	r.clues.Warn(r.idleExclusions()...)
 	return r.Check()
 }
 
-// SeeVerdict notes what the exclusions made of an object. It is for the last stage.
-func (r *Review) SeeVerdict(job int, key string, v question.Verdict) {
-	if v.Reason == question.Excluded {
-		r.hid[v.Entry] = true
-	} else if v.Reason == question.Doubt && r.doubted[v.Entry] == "" {
-		r.doubted[v.Entry] = strings.Clone(key[len(r.q.Sources[job].Prefix):])
+// SeeDoubt notes an object that an exclusion would hide to another tool. It is for the last stage.
+func (r *Review) SeeDoubt(job int, key string, v question.Verdict) {
+	if typed := r.q.Doubted(v); !r.doubted[typed] && len(r.doubted) < question.MostDoubts {
+		r.doubted[typed] = true
+		r.clues.Doubt(r.q.Misread(job, key, v))
 	}
-}
-
-// idleExclusions returns a warning for each exclusion that has hidden nothing, while an object that
-// it seems meant for was selected.
-func (r *Review) idleExclusions() (warnings []string) {
-	last := -1
-	for i, g := range r.q.Guesses() {
-		if r.doubted[i] == "" || g.Exclusion == last || r.hid[g.Exclusion] || len(warnings) == question.MostDoubts {
-			continue
-		}
-		if _, skipped := r.clues.Covering.Load(g.Exclusion); !skipped {
-			last, warnings = g.Exclusion, append(warnings, fmt.Sprintf("the exclusion %q hid nothing, since it must match the whole path below the listing prefix: to hide %q, write %q",
-				r.q.Exclusions[g.Exclusion], r.doubted[i], g.Pattern))
-		}
-	}
-	return warnings
 }
