@@ -128,7 +128,7 @@ func TestBelow(t *testing.T) {
 }
 
 func TestCovers(t *testing.T) {
-	m := matcher(t, append(DefaultExclusions(), "tmp/**/*", "old/*")...)
+	m := matcher(t, append(DefaultExclusions()[:4], "tmp/**/*", "old/*")...)
 	for prefix, want := range map[string]int{
 		"_temporary/": 2, "a/b/_delta_log/x": 3, "tmp/": 4, "_temporary": -1, "_dept=a/": -1, "_": -1, "old/": -1, "": -1,
 	} {

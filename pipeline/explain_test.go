@@ -52,7 +52,7 @@ func TestWhyEmpty(t *testing.T) {
 		{"y/{a,b}/*", "", `nothing under "s3://b/y/" matches "{a,b}/*"`},
 		{"job/*", "", `excluded, by "**/_*" (1)`},
 		{"tmp/**", "", `excluded, by "**/_temporary/**"`},
-		{"tmp/{_temporary,x}/*/*", "", `excluded, by "**/_temporary/**"`},
+		{"tmp/{_temp*,x}/*/*", "", `excluded, by "**/_temporary/**"`},
 		{"m/**", "", "only folder markers"},
 		{"t/{year}/*", "", `{year} matches only the text "year": write "s3://b/t/*/*"`},
 		{"t/*/*.gz", "", `"t/2024/a.CSV" is there, but "2024/a.CSV" does not match "*/*.gz"`},
@@ -117,7 +117,7 @@ func TestExplain(t *testing.T) {
 		t.Fatal(err)
 	}
 	all := s.Explain()
-	if e := all[0]; e.Prefix != "t/" || e.Pattern != "year=*/*.pq" || len(e.Exclusions) != 4 || len(e.Levels) == 0 || len(e.Windows) != 1 {
+	if e := all[0]; e.Prefix != "t/" || e.Pattern != "year=*/*.pq" || len(e.Exclusions) != 17 || len(e.Levels) == 0 || len(e.Windows) != 1 {
 		t.Errorf("got %+v", e)
 	}
 	for i, note := range map[int]string{1: "finite", 2: "HeadObject"} {

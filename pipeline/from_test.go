@@ -140,8 +140,8 @@ func TestSavedListingThatCannotAnswer(t *testing.T) {
 func TestSavedListingThatFails(t *testing.T) {
 	cut := errors.New("cut")
 	other := inMemory{objects: []pipeline.Object{{Bucket: "c", Key: "a"}}, fields: pipeline.AllFields}
-	s, _ := pipeline.New(nil, inB("**"), pipeline.Options{From: other, Strict: true})
-	if _, err := tryKeys(t, s); !errors.As(err, new(*pipeline.StrictError)) || !strings.Contains(err.Error(), `no object of the bucket "b": it lists "s3://c/"`) {
+	s, _ := pipeline.New(nil, inB("**"), pipeline.Options{From: other})
+	if _, err := tryKeys(t, s); !errors.As(err, new(*pipeline.DoubtError)) || !strings.Contains(err.Error(), `no object of the bucket "b": it lists "s3://c/"`) {
 		t.Errorf("another bucket's listing: %v", err)
 	}
 	other.err = cut

@@ -14,6 +14,7 @@ import (
 
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -75,6 +76,9 @@ func TestStatsOfEachRun(t *testing.T) {
 	want := pipeline.Stats{
 		Stats: lister.Stats{Requests: 1, Listed: 7}, Sum: record.Sum{Objects: 2, Bytes: 3, Digest: first.Digest}, Pruned: 1, Unmatched: 1, Excluded: 3,
 		Hidden: []pipeline.Hidden{{Exclusion: "**/_*", Objects: 2, Bytes: 24}, {Exclusion: "**/.*"}, {Exclusion: "**/_temporary/**", Objects: 1, Bytes: 32}, {Exclusion: "**/_delta_log/**"}},
+	}
+	for _, glob := range match.DefaultExclusions()[len(want.Hidden):] {
+		want.Hidden = append(want.Hidden, pipeline.Hidden{Exclusion: glob})
 	}
 	if !reflect.DeepEqual(first, want) || first.Cost() != 0.000005 {
 		t.Errorf("got %+v at $%v, want %+v", first, first.Cost(), want)
@@ -190,6 +194,8 @@ func TestFingerprint(t *testing.T) {
 		"where":         func(d *definition) { d.Options.Where = "year == 2024" },
 		"since":         func(d *definition) { d.Options.Since = "6h" },
 		"until":         func(d *definition) { d.Options.Until = "6h" },
+		"exclude":       func(d *definition) { d.Options.Exclude = []string{"**/*.tmp"} },
+		"first release": func(d *definition) { d.Dataset.Exclusions = match.DefaultExclusions()[:4] },
 		"markers":       func(d *definition) { d.Options.KeepMarkers = true },
 		"folders":       func(d *definition) { d.Options.Folders = true },
 	} {
@@ -204,7 +210,7 @@ func TestFingerprint(t *testing.T) {
 			t.Errorf("%s: %s does not rebuild the scan: %v", name, text, err)
 		}
 	}
-	if seen["c7d3d07b910fb353"] != "nothing" {
+	if seen["c7d3d07b910fb353"] != "first release" || seen["1021f5436af0c914"] != "nothing" {
 		t.Errorf("the fingerprint has changed, which strands what was stored with it: %v", seen)
 	}
 	_, same := build(func(d *definition) {

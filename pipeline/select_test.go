@@ -70,7 +70,8 @@ func TestExclusions(t *testing.T) {
 		{"_t/_temporary/**", nil, []string{"_t/_temporary/0/a"}},
 		{"_t/_SUCCESS", nil, []string{"_t/_SUCCESS"}},
 		{"_t/{_SUCCESS,_temporary/0/a,gone}", nil, []string{"_t/_SUCCESS", "_t/_temporary/0/a"}},
-		{"_t/{_SUCCESS,a*}", nil, []string{"_t/a"}},
+		{"_t/{_SUCCESS,a*}", nil, []string{"_t/_SUCCESS", "_t/a"}},
+		{"_t/{_SUCCESS,a*}", []string{"_*"}, []string{"_t/a"}},
 	} {
 		d := inB(c.glob)
 		d.Exclusions = c.exclusions

@@ -197,8 +197,8 @@ func TestALayoutKeepsItsFingerprintAndPositions(t *testing.T) {
 		{"s3access", "site", "8a7fea7512786192"},
 		{"vpcflow", "", "7fd782bcbc22cb57"},
 	} {
-		if got := inner(mustNew(t, server, laidOut(c.layout, c.root), ides)).Question().Fingerprint(); got != c.want {
-			t.Errorf("%s at %q: the fingerprint is %s", c.layout, c.root, got)
+		if inner(mustNew(t, server, laidOut(c.layout, c.root), ides)).Question().Former(c.want) == nil {
+			t.Errorf("%s at %q: the fingerprint %s is no longer known", c.layout, c.root, c.want)
 		}
 	}
 	first := record.Demand{Shares: []record.Share{{Work: lister.Under("")}}}

@@ -47,6 +47,10 @@ func text(t *testing.T, write func(io.Writer) error) string {
 }
 
 func TestGroups(t *testing.T) {
+	clash := pipeline.Object{Key: "bytes=1/a", Partitions: []pipeline.Partition{{Name: "bytes", Value: "1"}}}
+	if got := text(t, sum(t, du.Options{By: []string{"bytes"}}, clash).WriteCSV); got != "_bytes,objects,bytes\n1,1,0\n" {
+		t.Errorf("a key named as a measure: %q", got)
+	}
 	for _, c := range []struct {
 		opts du.Options
 		want string
@@ -55,7 +59,6 @@ func TestGroups(t *testing.T) {
 		{du.Options{By: []string{"m"}}, `m,objects,bytes 9,1,3072 10,2,6144 "",1,2 '@x,1,8 ,2,5`},
 		{du.Options{By: []string{"d", du.StorageClass}}, "d,storage_class,objects,bytes 1,GLACIER,1,2048 1,STANDARD,2,7168 ,STANDARD,4,15"},
 		{du.Options{By: []string{"m"}, Top: 2}, "m,objects,bytes 10,2,6144 9,1,3072"},
-		{du.Options{By: []string{"bytes"}}, "_bytes,objects,bytes ,7,9231"},
 		{du.Options{Depth: 1}, "folder,objects,bytes s3://b/t/,7,9231"},
 		{du.Options{Depth: 1, Roots: []string{"s3://b/t/m=10/", "s3://b/t/"}, Top: 2}, "folder,objects,bytes s3://b/t/m=10/,2,6144 s3://b/t/m=9/,1,3072"},
 		{du.Options{Depth: 99, Top: 1}, "folder,objects,bytes s3://b/t/m=10/d=1/,2,6144"},
@@ -101,8 +104,9 @@ func TestTableFitsAndStaysText(t *testing.T) {
 }
 
 func TestProblems(t *testing.T) {
-	if w := sum(t, du.Options{By: []string{"m", "month"}}, objects...).Warnings; len(w) != 1 || !strings.Contains(w[0], `"month"; these can be grouped by: ["d" "m" "storage_class"]`) {
-		t.Errorf("warnings: %q", w)
+	_, err := du.Sum(t.Context(), sample.Source(nil, objects), du.Options{By: []string{"m", "month"}})
+	if !errors.As(err, new(*pipeline.DoubtError)) || !strings.Contains(err.Error(), `"month"; these can be grouped by, the nearest first: ["m" "d" "storage_class"]`) {
+		t.Errorf("a name that no object has: %v", err)
 	}
 	for _, opts := range []du.Options{{Depth: -1}, {Top: 3}, {Top: -1}, {By: []string{""}}, {By: []string{"folder"}, Depth: 1}} {
 		if _, err := du.Sum(t.Context(), nil, opts); !errors.Is(err, pipeline.ErrInvalid) {

@@ -1,6 +1,7 @@
 package du_test
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func abandon(t *testing.T, client *s3.Client, key string, parts ...int) {
 func checkUploads(t *testing.T, client *s3.Client, extra int64) {
 	t.Helper()
 	ask := func(where string, resources ...string) (*pipeline.Scan, string) {
-		scan, err := pipeline.New(client, pipeline.Dataset{Resources: resources}.WholeFolders(), pipeline.Options{Where: where})
+		scan, err := pipeline.New(client, pipeline.Dataset{Resources: resources}.WholeFolders(), pipeline.Options{Where: where, Exclude: []string{"**/_temporary/**"}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -81,4 +82,24 @@ func TestUploads(t *testing.T) {
 	server := fakes3.New(fakes3.Options{})
 	server.Put("bucket", fakes3.Object{Key: "t/y=1/done", Size: 1})
 	checkUploads(t, server.Client(), 0)
+}
+
+func TestSumsHideNothingAndRefuseADoubt(t *testing.T) {
+	server := fakes3.New(fakes3.Options{})
+	server.Put("bucket", fakes3.Object{Key: "y=1/a", Size: 1}, fakes3.Object{Key: "y=1/_temporary/a", Size: 10})
+	abandon(t, server.Client(), "y=latest/b.tmp", 1)
+	for want, o := range map[string]pipeline.Options{`y != "latest"`: {Where: "y < 2"}, `write "**/*.tmp"`: {Exclude: []string{"*.tmp"}}} {
+		scan, err := pipeline.New(server.Client(), pipeline.Dataset{Resources: []string{"s3://bucket/**"}}, o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r, err := du.Sum(t.Context(), scan.Run, du.Options{}); err != nil || r.Total.Bytes != 11 {
+			t.Errorf("%+v: got %+v, %v", o, r, err)
+		}
+		sums := du.Result(du.Options{Uploads: true}, func(io.Writer, *du.Report) error { return nil })
+		err = job.Job{Scan: scan, Sink: output.Target{Stream: io.Discard}.Sink(sums)}.Run(t.Context())
+		if !errors.As(err, new(*pipeline.DoubtError)) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v with uploads: %v", o, err)
+		}
+	}
 }

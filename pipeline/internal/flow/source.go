@@ -63,7 +63,7 @@ func (s *source) Each(ctx context.Context, take func(record.Batch) error) error 
 	}
 	err := s.flow(ctx, take)
 	if err != nil && !errors.Is(err, Enough) {
-		return err
+		return s.review.Offering(err)
 	}
 	if err := cmp.Or(s.review.Finish(ctx, s.shares, err != nil, s.saved), err); err != nil || !s.demand.Uploads {
 		return err

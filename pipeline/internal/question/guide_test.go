@@ -23,7 +23,7 @@ func TestGuideCombinesItsParts(t *testing.T) {
 		{glob: "t/**", where: "y == 1", prefix: "t/", verdict: lister.Mixed},
 		{glob: "t/**", where: "y == 1", prefix: "t/y=1/", verdict: lister.Open},
 		{glob: "t/**", where: "y == 1", prefix: "t/y=2/", verdict: lister.Dead},
-		{glob: "t/{a,_temporary}/*", prefix: "t/", verdict: lister.Mixed, next: "t/a/"},
+		{glob: "t/{a,_temporary}/*", prefix: "t/", verdict: lister.Mixed, next: "t/_temporary/ t/a/"},
 		{glob: "t/{a,_temporary}/f", prefix: "t/", verdict: lister.Mixed, next: "t/_temporary/f t/a/f"},
 		{glob: "t/y={1..9}/*", where: "y > 7", prefix: "t/", verdict: lister.Mixed, next: "t/y=8/ t/y=9/"},
 		{glob: "t/y={1..9}/*", where: "y > 9", prefix: "t/", verdict: lister.Dead},

@@ -2,11 +2,13 @@ package review
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
@@ -62,6 +64,19 @@ func (r *Review) WhyEmpty(stats record.Stats) string {
 		}
 	}
 	return why
+}
+
+// Offering adds a glob to the error about a missing object, if its name has another language's wildcards.
+func (r *Review) Offering(err error) error {
+	if incomplete, ok := errors.AsType[*lister.IncompleteError](err); ok {
+		for i, gap := range incomplete.Gaps {
+			named := question.Source{Resource: match.Resource{Bucket: gap.Bucket, Prefix: gap.Prefix}}
+			if errors.Is(gap.Err, lister.ErrNoSuchKey) && len(r.q.Dataset.Keys) == 0 && named.AsGlob() != "" {
+				incomplete.Gaps[i].Err = fmt.Errorf("%w; %s", gap.Err, named.AsGlob())
+			}
+		}
+	}
+	return err
 }
 
 func (r *Review) whyPruned() string {
