@@ -39,6 +39,9 @@ func (q *Question) Explain() []Explanation {
 			for _, p := range q.Exclusions {
 				e.Exclusions = append(e.Exclusions, p.String())
 			}
+			if q.spellings[src.Glob()] != nil {
+				e.Notes = append(e.Notes, "the pattern spells a name that the default exclusions hide, and finds it")
+			}
 		}
 		if note := placeholderNote(src); note != "" {
 			e.Notes = append(e.Notes, note)
