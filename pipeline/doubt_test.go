@@ -16,7 +16,7 @@ import (
 
 // An asking is a question of the bucket b, which is s3://b/** unless it says otherwise.
 type asking struct {
-	pipeline.Dataset
+	pipeline.Dataset `json:"-"`
 	pipeline.Options
 }
 

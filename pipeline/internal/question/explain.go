@@ -39,6 +39,9 @@ func (q *Question) Explain() []Explanation {
 			for _, p := range q.Exclusions {
 				e.Exclusions = append(e.Exclusions, p.String())
 			}
+			if q.spellings[src.Glob()] != nil {
+				e.Notes = append(e.Notes, "the pattern spells a name that the default exclusions hide, and finds it")
+			}
 		}
 		if note := placeholderNote(src); note != "" {
 			e.Notes = append(e.Notes, note)
@@ -103,6 +106,8 @@ func (t *Tests) explainKey(bucket, key string) (_ prune.Decision, passed int) {
 		d.Rule = "it is a folder marker, unless it has content"
 	case v.Reason == Excluded:
 		d.Rule = fmt.Sprintf("its path %q matches the exclusion %q", path, t.q.Exclusions[v.Entry])
+	case v.Reason == Doubt:
+		d.Rule = "it is in doubt, since " + t.q.Misread(t.job, key, v)
 	case src.Named():
 		d.Rule = "a resource names it, and " + d.Rule
 	default:

@@ -2,11 +2,13 @@ package review
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
@@ -55,7 +57,26 @@ func (r *Review) WhyEmpty(stats record.Stats) string {
 	if why := r.whyUnmatched(); why != "" {
 		reasons = append(reasons, why)
 	}
-	return cmp.Or(strings.Join(reasons, "; "), whyNothingListed(r.q, stats))
+	why := cmp.Or(strings.Join(reasons, "; "), whyNothingListed(r.q, stats))
+	for _, src := range r.q.Asked() {
+		if offer := src.AsGlob(); offer != "" {
+			return why + "; " + offer
+		}
+	}
+	return why
+}
+
+// Offering adds a glob to the error about a missing object, if its name has another language's wildcards.
+func (r *Review) Offering(err error) error {
+	if incomplete, ok := errors.AsType[*lister.IncompleteError](err); ok {
+		for i, gap := range incomplete.Gaps {
+			named := question.Source{Resource: match.Resource{Bucket: gap.Bucket, Prefix: gap.Prefix}}
+			if errors.Is(gap.Err, lister.ErrNoSuchKey) && len(r.q.Dataset.Keys) == 0 && named.AsGlob() != "" {
+				incomplete.Gaps[i].Err = fmt.Errorf("%w; %s", gap.Err, named.AsGlob())
+			}
+		}
+	}
+	return err
 }
 
 func (r *Review) whyPruned() string {
@@ -109,17 +130,12 @@ func (r *Review) whyUnmatched() string {
 	}
 	why := fmt.Sprintf("%q is there, but %q does not match %q", f.Key, path, src.Glob())
 	switch {
-	case globMatches(strings.ToLower(src.Glob()), strings.ToLower(path)):
+	case question.Matches(strings.ToLower(src.Glob()), strings.ToLower(path)):
 		why += ": letter case counts"
-	case globMatches("**/"+src.Glob(), path) && !src.Layout:
+	case question.Matches("**/"+src.Glob(), path) && !src.Layout:
 		why += fmt.Sprintf(": * stops at a slash, so for any depth write %q", "**/"+src.Glob())
 	}
 	return why
-}
-
-func globMatches(glob, path string) bool {
-	p, err := match.Parse(glob)
-	return err == nil && match.NewMatcher(p).Match(path) >= 0
 }
 
 // whyNothingListed names where the first resource was looked for.
