@@ -63,12 +63,17 @@ func (s *source) Each(ctx context.Context, take func(record.Batch) error) error 
 	}
 	err := s.flow(ctx, take)
 	if err != nil && !errors.Is(err, Enough) {
-		return err
+		return s.review.Offering(err)
 	}
 	if err := cmp.Or(s.review.Finish(ctx, s.shares, err != nil, s.saved), err); err != nil || !s.demand.Uploads {
 		return err
 	}
-	return s.origin.Uploads(ctx, func(objects []record.Object) error { return take(record.Batch{Objects: objects, Uploads: true}) })
+	return s.origin.Uploads(ctx, func(objects []record.Object) error {
+		if err := s.review.Check(); err != nil {
+			return err
+		}
+		return take(record.Batch{Objects: objects, Uploads: true})
+	})
 }
 
 // flow gives take what leaves the stages.
@@ -137,6 +142,7 @@ func (*source) Advance(context.Context, record.Object) error { return nil }
 
 func (s *source) WhyEmpty() string             { return s.review.WhyEmpty(s.Report().Stats) }
 func (s *source) Question() *question.Question { return s.q }
+func (*source) Unloaded() bool                 { return false }
 func (*source) Again([]record.Object)          {}
 func (*source) Commit(context.Context) error   { return nil }
 func (*source) Close() error                   { return nil }

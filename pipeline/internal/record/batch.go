@@ -58,10 +58,17 @@ type Demand struct {
 	Fields, Shows Fields
 	// Limit, if not zero, says that only so many of the first objects will be taken.
 	Limit int64
+	// Quota is the same for a Compared stream, which is run to its end all the same.
+	Quota int64
+	// Filed says that the list goes into a file, and that nothing will tell when it has been loaded.
+	Filed bool
 	// Outside asks for the objects that are [Outside] or [Waiting], and Uploads for unfinished uploads too.
 	Outside, Uploads bool
 	// Excluded has the excluded folders listed, so that Stats.Hidden is complete.
 	Excluded bool
+	// Bare, in a sink's demand, drops the default exclusions. Exclusions, if not nil, replace all of the question's.
+	Bare       bool
+	Exclusions []string
 	// Omit holds the names of the job's own files, which are never selected.
 	Omit []string
 	// TempDir takes what does not fit in memory. Empty means the system's temporary folder.
