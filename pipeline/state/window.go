@@ -137,7 +137,7 @@ func (h *header) formerPast(q *question.Question) *past {
 	if err != nil {
 		return nil
 	}
-	return &past{q.Former(), kept.Former()}
+	return &past{q.Ungrown(), kept.Ungrown()}
 }
 
 func (p *past) gave(o *record.Object) bool {

@@ -87,8 +87,8 @@ func (q *Question) Grown() bool {
 	return slices.ContainsFunc(q.Sources, func(src Source) bool { return src.former != nil })
 }
 
-// Former returns a selector of what it selected there.
-func (q *Question) Former() *Selector {
+// Ungrown returns a selector of what it selected there.
+func (q *Question) Ungrown() *Selector {
 	former := *q
 	former.Sources = slices.Clone(q.Sources)
 	for job := range former.Sources {
