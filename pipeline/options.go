@@ -50,6 +50,8 @@ type Options struct {
 	// From is read in place of listing S3, so the scan needs no client. A key that it has more than once
 	// counts as its newest record. If it has no sizes, every key that ends in a slash is a folder marker.
 	From Listing `json:"-"`
+	// FromComplete says that From holds all that is asked, where it does not record what it covers.
+	FromComplete bool `json:"-"`
 	// Files reaches the s3:// addresses of the job's own files: its state, its hints and its output. Nil
 	// means the scan's own client.
 	Files *s3.Client `json:"-"`

@@ -25,7 +25,7 @@ func New(client *s3.Client, d Dataset, o Options) (*Scan, error) {
 	s, err := flow.New(question.Dataset(d), question.Options{
 		Exclude: o.Exclude, Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now,
 		KeepMarkers: o.KeepMarkers, Folders: o.Folders, Versions: o.Versions, AsOf: o.AsOf, Superset: o.Superset, Strict: o.Strict,
-	}, flow.Settings{Client: client, Files: o.Files, From: o.From, Hints: o.Hints, Limit: o.Limit, Effort: o.Effort})
+	}, flow.Settings{Client: client, Files: o.Files, From: o.From, FromComplete: o.FromComplete, Hints: o.Hints, Limit: o.Limit, Effort: o.Effort})
 	return (*Scan)(s), err
 }
 

@@ -152,10 +152,7 @@ func (b *builder) readFilters() {
 		}
 	}
 	if strings.TrimSpace(c.Filter) != "" {
-		formats := map[string]string{}
-		for name, m := range c.Mappings {
-			formats[name] = m.Format
-		}
+		formats := c.formats()
 		e, warned, err := filter.ParseDSL(c.Filter, c.Now, formats)
 		for _, w := range warned {
 			b.doubt("filter", w)

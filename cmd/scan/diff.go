@@ -40,12 +40,14 @@ func newDiff() *cobra.Command {
 		Use:   "diff [flags] A [B]",
 		Short: "Compare two resources, or a saved listing with now",
 		Long: `It compares by the path below each one's listing prefix. A path is missing (from B), extra,
-different (in size), or unknown: one size and two ETags, which multipart uploads and KMS also
-cause. Nothing is excluded by default. Filters and --exclude apply to both sides.`,
+different (in size or MD5), or unknown: one size, and ETags that prove nothing, as after a
+multipart upload or under KMS. Nothing is excluded by default. Filters and --exclude apply to
+both sides. With --as-of, A is the resource then, and B the resource now.`,
 		Example: `  scan diff --demo s3://logs/access/year=2023/ s3://logs/access/year=2024/
   scan diff s3://old/dir/ s3://new/dir/ --other-endpoint-url http://localhost:9000
   scan 's3://data/**' --no-default-excludes -o monday.parquet
   scan diff s3://data --from monday.parquet
+  scan diff s3://data --as-of 24h
   scan diff s3://old s3://new --other-profile new --only missing,different -o copy.csv --format s3batch`,
 		Annotations: map[string]string{cli.Footer: "Exit status: 0 the same, 1 not the same, 2 bad usage, 3 a side is NOT complete."},
 		RunE:        d.run,
@@ -67,15 +69,16 @@ cause. Nothing is excluded by default. Filters and --exclude apply to both sides
 	})
 	d.Options.Effort.Concurrency = diff.DefaultConcurrency
 	cmd.Flags().Lookup("concurrency").DefValue = strconv.Itoa(diff.DefaultConcurrency)
-	for _, name := range []string{"limit", "literal", "no-default-excludes", "allow-empty"} { // refused with the reason, or the rule here
+	for _, name := range []string{"limit", "literal", "no-default-excludes", "versions"} { // refused with the reason, or the rule here
 		cmd.Flags().Lookup(name).Hidden = true
 	}
-	hideVersions(cmd)
+	d.AddDefaultExcludes(cmd)
 	return cmd
 }
 
 func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	con := newConsole(cmd, d.quiet)
+	allowEmpty := d.allowEmpty
 	d.Options.Effort.Logger, d.allowEmpty = con.log, true
 	if err := cmd.Flags().Set("no-default-excludes", "true"); err != nil {
 		return err
@@ -97,14 +100,14 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if a.From == nil && b.From == nil && a.Resource == b.Resource && endpointOf(a.Client) == endpointOf(b.Client) {
+	if a.From == nil && b.From == nil && d.Options.AsOf == "" && sameFolder(a.Resource, b.Resource) && endpointOf(a.Client) == endpointOf(b.Client) {
 		const why = "both sides are one resource on one server, so it is likely compared with itself: name B's server with --other-endpoint-url"
 		if d.other.Profile+d.other.Region == "" { // to another tenant, or in another partition, it may be another bucket
 			return cli.Usagef(why)
 		}
 		con.doubt(why)
 	}
-	c, err := diff.New(a, b, diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, Only: d.changes()})
+	c, err := diff.New(a, b, diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, AllowEmpty: allowEmpty, Only: d.changes()})
 	target, targetErr := d.target(cmd, con)
 	if err := errors.Join(err, targetErr); err != nil {
 		return err
@@ -118,12 +121,12 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	switch sum := c.Summary(); {
 	case err != nil:
 		return err
-	case sum.Differences() > 0:
-		if d.from != "" && sum.Extra > 0 || d.otherFrom != "" && sum.Missing > 0 {
-			con.note("a listing that was saved without --no-default-excludes lacks names such as _SUCCESS, which diff counts")
-		}
+	case sum.Differences() > 0 && (len(d.only) == 0 || sum.Count(d.changes()...) > 0):
 		return differError{sum}
-	case !d.quiet:
+	case d.quiet:
+	case sum.Differences() > 0:
+		con.say("scan: nothing is " + strings.Join(d.only, " or ") + ", but " + differError{sum}.Error())
+	default:
 		con.say("scan: the sides are the same: " + count(sum.Same, "object"))
 	}
 	return nil
@@ -171,10 +174,10 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 	switch n := len(dataset.Resources); {
 	case len(dataset.Keys) > 0:
 		return a, b, cli.Usagef("diff compares what is below two folders, and --literal names single objects: leave it out")
-	case n == 2, n == 1 && d.from+d.otherFrom != "", n == 1 && d.other.Access != pipeline.Access{}:
+	case n == 2, n == 1 && d.from+d.otherFrom+d.Options.AsOf != "", n == 1 && d.other.Access != pipeline.Access{}:
 		a.Resource, b.Resource = dataset.Resources[0], dataset.Resources[n-1]
 	default:
-		return a, b, cli.Usagef("give two resources, as in: scan diff s3://old/dir/ s3://new/dir/\nOr give one, with --from and a listing that was saved of it.")
+		return a, b, cli.Usagef("give two resources, as in: scan diff s3://old/dir/ s3://new/dir/\nOr give one, with --as-of and a time, or --from and a listing that was saved of it.")
 	}
 	if a.Client, err = d.connect(cmd); err != nil {
 		return a, b, err
@@ -196,6 +199,11 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 	return a, b, nil
 }
 
+func sameFolder(a, b string) bool {
+	whole := pipeline.Dataset{Resources: []string{a, b}}.WholeFolders().Resources
+	return whole[0] == whole[1]
+}
+
 func endpointOf(c *s3.Client) string { return aws.ToString(c.Options().BaseEndpoint) }
 
 // A differError is the summary of sides that differ. Its status is that of no match.
@@ -205,9 +213,9 @@ func (differError) Is(target error) bool { return errors.Is(target, pipeline.Err
 
 func (e differError) Error() string {
 	text := fmt.Sprintf("the sides differ: %s; %s the same", nonZero(figure{e.Missing, "missing from B"}, figure{e.Extra, "extra in B"},
-		figure{e.Different, "different in size"}, figure{e.Unknown, "unknown"}), humanize.Comma(e.Same))
+		figure{e.Different, "different"}, figure{e.Unknown, "unknown"}), humanize.Comma(e.Same))
 	if e.Unknown > 0 {
-		text += "\nUnknown is one size and two ETags: other content, or a multipart upload or KMS. --size-only takes those for the same."
+		text += "\nUnknown is one size, and ETags that prove nothing: other content, or a multipart upload or KMS. --size-only takes those for the same."
 	}
 	return text
 }

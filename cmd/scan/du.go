@@ -63,6 +63,7 @@ default exclusions.`,
 		addCheckpoint(cmd, &d.job.Checkpoint)
 	})
 	addHints(cmd, &d.job.Hints)
+	d.AddDefaultExcludes(cmd)
 	return cmd
 }
 

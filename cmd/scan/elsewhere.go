@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 
+	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -31,9 +33,24 @@ func (e *elsewhere) client(cmd *cobra.Command, scan *query) (*s3.Client, error) 
 	}
 	if e.Profile != "" {
 		q.access.Profile, q.access.NoSignRequest = e.Profile, false
+		endpoint, region := placeOf(cmd.Context(), e.Profile)
+		if q.access.Region = cmp.Or(region, q.access.Region); endpoint != "" && !e.endpoint.Changed {
+			q.access.EndpointURL, q.demo = endpoint, false
+		}
 	}
 	if q.access.Region = cmp.Or(e.Region, q.access.Region); q.access == scan.access && q.demo == scan.demo {
 		return nil, nil
 	}
 	return q.client(cmd)
+}
+
+// placeOf returns what a profile itself names, which goes before what is meant for the scan's own client.
+func placeOf(ctx context.Context, profile string) (endpoint, region string) {
+	env, _ := config.NewEnvConfig() // making the client reports the faults of both
+	shared, _ := config.LoadSharedConfigProfile(ctx, profile, func(o *config.LoadSharedConfigOptions) {
+		o.ConfigFiles = []string{cmp.Or(env.SharedConfigFile, config.DefaultSharedConfigFilename())}
+		o.CredentialsFiles = []string{cmp.Or(env.SharedCredentialsFile, config.DefaultSharedCredentialsFilename())}
+	})
+	endpoint, _, _ = shared.GetServiceBaseEndpoint(ctx, s3.ServiceID)
+	return cmp.Or(endpoint, shared.BaseEndpoint), shared.Region
 }

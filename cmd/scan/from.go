@@ -22,6 +22,7 @@ import (
 func (q *query) addFrom(cmd *cobra.Command) {
 	cli.Group(cmd, "Select", func(f *pflag.FlagSet) {
 		f.Var(flags.Path(&q.from), "from", "ask a saved listing or S3 Inventory at `PATH`, local or s3://, and do not list")
+		f.BoolVar(&q.Options.FromComplete, "from-complete", false, "take a saved listing that does not record what it covers to hold all that is asked")
 	})
 }
 

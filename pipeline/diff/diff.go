@@ -12,6 +12,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
@@ -28,8 +29,9 @@ type Change string
 const (
 	Missing   Change = "missing"   // only A has it
 	Extra     Change = "extra"     // only B has it
-	Different Change = "different" // in size
-	// Unknown is one size and two ETags, which multipart uploads and KMS also give equal objects.
+	Different Change = "different" // in size, or in the MD5 of the content
+	// Unknown is one size, and ETags that prove nothing, as after a multipart upload or under KMS. To rule
+	// out encryption, a run asks HeadObject about at most 1,000 paths.
 	Unknown Change = "unknown"
 )
 
@@ -53,12 +55,14 @@ type Side struct {
 // Options say what is compared. The zero Options compare every object but folder markers.
 type Options struct {
 	// Dataset and Scan apply to both sides. The Dataset's resources are not used, and its
-	// Exclusions have no default. An object that a filter drops on one side is not on that side.
+	// Exclusions have no default. A path is compared if the filter keeps it on either side. AsOf is for A alone.
 	// Each side gets half of the Concurrency, and if both are listed, of MaxRPS and MaxRequests.
 	Dataset pipeline.Dataset
 	Scan    pipeline.Options
 	// SizeOnly takes objects of one size for the same.
 	SizeOnly bool
+	// AllowEmpty compares two sides that both hold nothing, which is otherwise a doubt.
+	AllowEmpty bool
 	// Only gives these changes alone. The Summary counts them all.
 	Only []Change
 	// TempDir takes what does not fit in memory, about 80 bytes an object. Empty means the
@@ -74,6 +78,27 @@ type Summary struct {
 // Differences returns the number of paths that are not known to be the same.
 func (s Summary) Differences() int64 { return s.Missing + s.Extra + s.Different + s.Unknown }
 
+// Count returns the number of paths with one of the changes, of which none may come twice.
+func (s Summary) Count(changes ...Change) (n int64) {
+	for _, c := range changes {
+		n += *s.of(c)
+	}
+	return n
+}
+
+func (s *Summary) of(c Change) *int64 {
+	switch c {
+	case Missing:
+		return &s.Missing
+	case Extra:
+		return &s.Extra
+	case Different:
+		return &s.Different
+	default:
+		return &s.Unknown
+	}
+}
+
 // A Comparison is two checked sides. It can be run any number of times, one at a time. Summary and
 // Report may be called meanwhile.
 type Comparison struct {
@@ -83,6 +108,7 @@ type Comparison struct {
 	mu       sync.Mutex
 	summary  Summary
 	warnings []string
+	conns    [2]*s3conn.Conn // of the latest run's own requests
 }
 
 // New checks the sides and the options, and makes no request. Each error is [pipeline.ErrInvalid].
@@ -133,7 +159,7 @@ func (c *Comparison) Differences(ctx context.Context) iter.Seq2[Difference, erro
 		if err == nil {
 			defer a.Close()
 			err = c.withB(ctx, a, terms, "", func(b *flow.Pass) error {
-				return c.run(ctx, a, b, func(d Difference) error {
+				return c.run(ctx, a, b, false, func(d Difference) error {
 					if !yield(d, nil) {
 						return errLeft
 					}

@@ -87,14 +87,20 @@ func (r result) Terms() record.Terms {
 
 func (r result) Write(ctx context.Context, a *flow.Pass, dst *output.Destination) (some bool, _ error) {
 	run := func(give func(Difference) error) error {
-		return r.sink.run(ctx, a, r.b, func(d Difference) error {
+		return r.sink.run(ctx, a, r.b, r.sink.List != nil, func(d Difference) error {
 			some = true
 			return give(d)
 		})
 	}
 	var err error
 	if r.sink.List != nil {
-		err = writeList(r.sink.List.NewEncoder(dst, output.Schema{}), run)
+		of := a
+		if slices.Contains(r.sink.options.Only, Extra) {
+			of = r.b
+		}
+		encoder := r.sink.List.NewEncoder(dst, of.Schema())
+		record.Label(encoder, record.Coverage{Only: "the differences between two sides"})
+		err = writeList(encoder, run)
 	} else {
 		err = write(dst, r.sink.Format, run)
 	}

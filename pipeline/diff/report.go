@@ -25,6 +25,12 @@ func (c *Comparison) Report() pipeline.Report {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for _, conn := range c.conns {
+		if conn != nil {
+			n := conn.Counts()
+			r.Requests, r.Heads, r.Retries, r.Throttled = r.Requests+n.Requests, r.Heads+n.Heads, r.Retries+n.Retries, r.Throttled+n.Throttled
+		}
+	}
 	return record.Warned(r, c.warnings...)
 }
 

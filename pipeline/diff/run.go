@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/checkpoint"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
@@ -37,7 +41,7 @@ func (c *Comparison) withB(ctx context.Context, a *flow.Pass, terms record.Terms
 }
 
 // run lists both sides at once, and calls give on the caller's goroutine.
-func (c *Comparison) run(ctx context.Context, passA, passB *flow.Pass, give func(Difference) error) error {
+func (c *Comparison) run(ctx context.Context, passA, passB *flow.Pass, acts bool, give func(Difference) error) error {
 	c.record(Summary{})
 	ctx, stop := context.WithCancel(ctx)
 	g, ctx := errgroup.WithContext(ctx)
@@ -45,15 +49,19 @@ func (c *Comparison) run(ctx context.Context, passA, passB *flow.Pass, give func
 		stop()
 		_ = g.Wait() // returned below, or else it would only say that it was stopped
 	}()
-	a, b := &cursor{side: c.sides[0], batches: make(chan record.Batch)}, &cursor{side: c.sides[1], batches: make(chan record.Batch)}
-	g.Go(func() error { return a.fill(ctx, passA) })
-	g.Go(func() error { return b.fill(ctx, passB) })
-	if err := c.merge(ctx, a, b, give); err != nil && ctx.Err() == nil {
+	a, b := &cursor{side: c.sides[0], pass: passA, batches: make(chan record.Batch)}, &cursor{side: c.sides[1], pass: passB, batches: make(chan record.Batch)}
+	g.Go(func() error { return a.fill(ctx) })
+	g.Go(func() error { return b.fill(ctx) })
+	m := &merger{Comparison: c, a: a, b: b, acts: acts, give: give}
+	if err := m.run(ctx); err != nil && ctx.Err() == nil {
 		return err
 	} else if err := cmp.Or(g.Wait(), err, errors.Join(a.gap, b.gap)); err != nil || c.Summary() != (Summary{}) {
 		return err
 	}
 	doubt := "both sides are empty, so nothing was compared: " + passA.WhyEmpty()
+	if r := c.Report(); r.Judged()+r.FoldersSkipped == 0 && !c.options.AllowEmpty {
+		return &record.DoubtError{Why: doubt + "; if that is to be expected, give --allow-empty"}
+	}
 	c.record(Summary{}, doubt)
 	return passA.Question().Refuse(doubt)
 }
@@ -64,44 +72,140 @@ func (c *Comparison) record(s Summary, warnings ...string) {
 	c.summary, c.warnings = s, warnings
 }
 
-// merge walks both sides in step. Unless they are complete, a path that one lacks proves nothing.
-func (c *Comparison) merge(ctx context.Context, a, b *cursor, give func(Difference) error) (err error) {
-	var sum Summary
-	defer func() { c.record(sum) }()
-	var x, y *pipeline.Object
-	for d := (Difference{A: new(pipeline.Object), B: new(pipeline.Object)}); ; {
-		if d.A != nil {
-			x, err = a.next(ctx)
+// A merger walks both sides in step. Unless they are complete, a path that one lacks proves nothing.
+type merger struct {
+	*Comparison
+	a, b *cursor
+	acts bool // the result is a list to act on
+	give func(Difference) error
+
+	inquiry inquiry
+	sum     Summary
+	newer   string // the warning about the first extra object that is newer than A's listing
+}
+
+func (m *merger) run(ctx context.Context) error {
+	x, err := m.a.next(ctx)
+	if err != nil {
+		return err
+	}
+	y, err := m.b.next(ctx)
+	if err != nil {
+		return err
+	}
+	// Both listings have ended.
+	if why := m.a.pass.Awaited(); why != "" && m.b.pass.Awaited() != "" && m.a.gap == nil && m.b.gap == nil && m.Report().Judged() > 0 {
+		return &record.DoubtError{Why: "on both sides, " + why}
+	}
+	defer m.begin()()
+	for err == nil && (x != nil || y != nil) {
+		d := Difference{A: x, B: y}
+		if order := comparePaths(m.a, x, m.b, y); order < 0 {
+			d.B = nil
+		} else if order > 0 {
+			d.A = nil
+		}
+		if err = m.judge(ctx, d); d.A != nil && err == nil {
+			x, err = m.a.next(ctx)
 		}
 		if d.B != nil && err == nil {
-			y, err = b.next(ctx)
-		}
-		if err != nil || x == nil && y == nil {
-			return err
-		}
-		var count *int64
-		switch order := comparePaths(a, x, b, y); {
-		case order < 0:
-			d, count = Difference{a.show(x), Missing, x, nil}, &sum.Missing
-		case order > 0:
-			d, count = Difference{b.show(y), Extra, nil, y}, &sum.Extra
-		case x.Size != y.Size:
-			d, count = Difference{a.show(x), Different, x, y}, &sum.Different
-		case !c.options.SizeOnly && (x.ETag == "" || x.ETag != y.ETag):
-			d, count = Difference{a.show(x), Unknown, x, y}, &sum.Unknown
-		default:
-			d, count = Difference{A: x, B: y}, &sum.Same
-		}
-		if (a.partial || b.partial) && (d.A == nil || d.B == nil) {
-			continue
-		}
-		*count++
-		if only := c.options.Only; d.Change != "" && (len(only) == 0 || slices.Contains(only, d.Change)) {
-			if err := give(d); err != nil {
-				return err
-			}
+			y, err = m.b.next(ctx)
 		}
 	}
+	if err != nil {
+		return err
+	}
+	return m.inquiry.flush(ctx)
+}
+
+// begin makes the inquiry ready, and returns what records the run.
+func (m *merger) begin() (end func()) {
+	m.inquiry.conns, m.inquiry.give = [2]*s3conn.Conn{m.a.conn(m.b.side), m.b.conn(m.a.side)}, m.count
+	if m.options.Scan.Effort.RequestPayer {
+		m.inquiry.payer = types.RequestPayerRequester
+	}
+	var releases []func()
+	for _, conn := range m.inquiry.conns {
+		if conn != nil {
+			releases = append(releases, conn.Hold())
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.conns = m.inquiry.conns
+	return func() {
+		for _, release := range releases {
+			release()
+		}
+		warnings := m.inquiry.warnings()
+		if m.newer != "" {
+			warnings = append(warnings, m.newer)
+		}
+		m.record(m.sum, warnings...)
+	}
+}
+
+// judge takes the objects at one path.
+func (m *merger) judge(ctx context.Context, d Difference) (err error) {
+	selected := false
+	for _, o := range [...]*pipeline.Object{d.A, d.B} {
+		if o != nil {
+			selected, o.Change = selected || o.Change != record.Outside, 0
+		}
+	}
+	switch {
+	case !selected, (m.a.partial || m.b.partial) && (d.A == nil || d.B == nil):
+		return nil
+	case d.B == nil:
+		d.Path, d.Change = m.a.show(d.A), Missing
+		if m.wants(Missing) {
+			err = m.b.overlooks(d.Path)
+		}
+	case d.A == nil:
+		d.Path, d.Change = m.b.show(d.B), Extra
+		if m.wants(Extra) {
+			err = cmp.Or(m.a.overlooks(d.Path), m.checkAge(d.B))
+		}
+	case d.A.Size != d.B.Size:
+		d.Path, d.Change = m.a.show(d.A), Different
+	case m.options.SizeOnly || sameETag(d.A, d.B):
+		m.sum.Same++
+		return nil
+	default:
+		d.Path, d.Change = m.a.show(d.A), Unknown
+	}
+	if err != nil {
+		return err
+	}
+	return m.inquiry.add(ctx, d)
+}
+
+// checkAge sees to it that nobody deletes an object unawares that is extra only for being newer than A's listing.
+func (m *merger) checkAge(o *pipeline.Object) error {
+	if m.newer != "" || len(m.options.Only) == 0 || m.options.Scan.FromComplete {
+		return nil
+	}
+	made, recorded := m.a.made()
+	if made.IsZero() || !o.Modified.After(made) {
+		return nil
+	}
+	why := fmt.Sprintf("some extra objects, such as %q, are newer than A's listing of %s, and A may have them by now", o.URI(), made.UTC().Format(time.RFC3339))
+	if m.acts && !recorded {
+		return &record.DoubtError{Why: why + ": list A itself, or if they are meant, give --from-complete"}
+	}
+	m.newer = why
+	return m.a.pass.Question().Refuse(why)
+}
+
+func (m *merger) wants(c Change) bool {
+	return len(m.options.Only) == 0 || slices.Contains(m.options.Only, c)
+}
+
+func (m *merger) count(d Difference) error {
+	if *m.sum.of(d.Change)++; !m.wants(d.Change) {
+		return nil
+	}
+	return m.give(d)
 }
 
 // comparePaths puts the end of a side, which is nil, after every path.

@@ -1,12 +1,15 @@
 package diff
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
@@ -24,10 +27,13 @@ type side struct {
 func (c *Comparison) terms() record.Terms {
 	terms := record.Terms{Who: "a comparison", Needs: pipeline.FieldSize, Not: map[record.Trait]string{
 		record.Limited:  "a limit would make objects seem to be missing: leave it out, and narrow the pattern",
-		record.Versions: "a comparison is of current objects: leave out versions and as-of",
 		record.Folders:  "a comparison is of objects: leave out folders",
 		record.Compared: "a comparison is of all that there is now: leave out the state",
 	}}
+	terms.Asks = record.Demand{Outside: true, Absences: true, Paired: true}
+	if c.options.Scan.Versions {
+		terms.Faults = []error{errors.New("a comparison is of one version of each key: leave out versions, or give as-of")}
+	}
 	if !c.options.SizeOnly {
 		terms.Who, terms.Needs = "a comparison that is not by size only", terms.Needs|pipeline.FieldETag
 	}
@@ -39,6 +45,9 @@ func (c *Comparison) order() flow.Step { return flow.Sort{TempDir: c.options.Tem
 func (c *Comparison) newSide(name string, s Side) (side, error) {
 	d, options := c.options.Dataset, c.options.Scan
 	d.Resources, d.Keys, d.Exclusions, options.From = []string{s.Resource}, nil, append([]string{}, d.Exclusions...), s.From
+	if name == "B" {
+		options.AsOf = ""
+	}
 	scan, err := pipeline.New(s.Client, d.WholeFolders(), options)
 	if err != nil {
 		return side{}, err
@@ -85,6 +94,7 @@ func (s side) show(o *pipeline.Object) string {
 // A cursor gives the sorted objects of a side one by one.
 type cursor struct {
 	side
+	pass    *flow.Pass
 	batches chan record.Batch
 	objects []pipeline.Object
 	partial bool  // its listing has failed
@@ -92,7 +102,8 @@ type cursor struct {
 }
 
 // fill runs the pass. A failure that the user asked to go on from is kept as the gap.
-func (c *cursor) fill(ctx context.Context, pass *flow.Pass) error {
+func (c *cursor) fill(ctx context.Context) error {
+	pass := c.pass
 	err := pass.Each(ctx, func(b record.Batch) error {
 		if b.Partial && !pass.KeepsGoing {
 			return flow.Enough
@@ -125,4 +136,39 @@ func (c *cursor) next(ctx context.Context) (*pipeline.Object, error) {
 	o := &c.objects[0]
 	c.objects = c.objects[1:]
 	return o, nil
+}
+
+// overlooks returns a doubt if the side may have a path, which it did not give and the other side did.
+func (c *cursor) overlooks(path string) error {
+	if err := c.pass.Overlooks(c.pass.Question().Sources[0].Bucket, c.prefix+path); err != nil {
+		return c.failure(err)
+	}
+	return nil
+}
+
+// made returns the time of a saved listing, and whether it has recorded that itself. It is zero for a bucket.
+func (s side) made() (_ time.Time, recorded bool) {
+	about := record.AboutOf(s.scan.Settings().From)
+	return cmp.Or(about.Made, about.Written), about.Coverage != nil && !about.Coverage.Unsure
+}
+
+// conn returns the way to ask about the side's objects, or nil. A saved listing's server is asked only if the
+// other side has been listed from it.
+func (s side) conn(other side) *s3conn.Conn {
+	own, e := s.scan.Settings(), s.scan.Settings().Effort
+	if o := other.scan.Settings(); own.From != nil && (o.From != nil || o.Client != own.Client) {
+		return nil
+	}
+	if e.MaxRequests > 0 { // what the listing has left, which two sides may have to share
+		left := e.MaxRequests - s.scan.Latest().Report().Requests
+		if own.From != nil || other.scan.Settings().From != nil {
+			left = (left - other.scan.Latest().Report().Requests) / 2
+		}
+		if e.MaxRequests = left; left <= 0 {
+			return nil
+		}
+	}
+	return s3conn.New(own.Client, s3conn.Options{
+		Concurrency: e.Concurrency, MaxRPS: e.MaxRPS, MaxRequests: e.MaxRequests, RequestTimeout: e.RequestTimeout, RetryFor: e.RetryFor, Logger: e.Logger,
+	})
 }

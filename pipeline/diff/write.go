@@ -20,7 +20,7 @@ const (
 	// Text is for people: the change, the path, and the sizes if they differ.
 	Text Format = "text"
 	// JSONL has path, change, and a and b, each null or with uri, size, modified, etag and
-	// storage_class.
+	// storage_class, and under AsOf A's version_id.
 	JSONL Format = "jsonl"
 	// CSV has a header, and those fields as a_uri to b_storage_class. A path that a spreadsheet
 	// would run as a formula, or that starts with an apostrophe, has an apostrophe put before it.
@@ -67,7 +67,9 @@ func appendText(b []byte, d Difference) []byte {
 		path = `""`
 	}
 	b = append(append(append(b, d.Change...), "           "[len(d.Change):]...), path...)
-	if d.Change == Different {
+	if d.Change == Different && d.A.Size == d.B.Size {
+		b = append(b, "  (in content)"...)
+	} else if d.Change == Different {
 		b = fmt.Appendf(b, "  (%d and %d bytes)", d.A.Size, d.B.Size)
 	}
 	return b
@@ -94,6 +96,9 @@ func (e *encoder) appendObject(b []byte, o *pipeline.Object) []byte {
 		b = append(e.clock.Append(append(b, '"'), o.Modified), '"')
 	}
 	b = text.AppendJSON(append(b, `,"etag":"`...), o.ETag)
+	if o.Version != nil {
+		b = text.AppendJSON(append(b, `","version_id":"`...), o.Version.ID)
+	}
 	return append(text.AppendJSON(append(b, `","storage_class":"`...), o.StorageClass), `"}`...)
 }
 

@@ -66,5 +66,8 @@ func (l *list) Write(ctx context.Context, pass *flow.Pass, dst *Destination) (so
 	if err != nil {
 		return false, err
 	}
+	if some || !pass.Has(record.Compared) { // an empty batch is told by its bytes
+		record.Label(encoder, pass.Coverage())
+	}
 	return some, encoder.Close()
 }

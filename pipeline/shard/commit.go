@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/s3scan/s3scan/pipeline/internal/fanout"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // readers is how many files Commit reads at once.
@@ -80,7 +81,7 @@ func (j *Job) Commit(ctx context.Context, o CommitOptions) (*Index, error) {
 	if err := j.checkEdges(ctx, receipts); err != nil {
 		return nil, err
 	}
-	index := &Index{Version: version, Plan: j.plan.Plan, Format: j.plan.Format, Versions: j.question.ListsVersions(), Parts: []Part{}}
+	index := &Index{Version: version, Plan: j.plan.Plan, Format: j.plan.Format, Versions: j.question.ListsVersions(), Coverage: j.coverage(receipts), Parts: []Part{}}
 	for _, r := range receipts {
 		index.Requests += r.Requests
 		if p := r.Part; p != nil {
@@ -94,13 +95,31 @@ func (j *Job) Commit(ctx context.Context, o CommitOptions) (*Index, error) {
 		}
 	}
 	// A reader who commits only to be told the parts needs no right to write.
-	if stored := new(Index); load(ctx, j.store, indexFile, stored) == nil && reflect.DeepEqual(stored, index) {
+	if stored := new(Index); load(ctx, j.store, indexFile, stored) == nil && sameResult(*stored, *index) {
 		return index, nil
 	}
 	if err := save(ctx, j.store.replace, indexFile, index); err != nil {
 		return nil, err
 	}
 	return index, nil
+}
+
+// sameResult leaves out the coverage, which the first releases did not record.
+func sameResult(a, b Index) bool {
+	a.Coverage, b.Coverage = nil, nil
+	return reflect.DeepEqual(a, b)
+}
+
+func (j *Job) coverage(receipts []*receipt) *record.Coverage {
+	c := j.question.Coverage()
+	if c.Time = j.question.Now; c.Past && j.question.Then.Before(c.Time) {
+		c.Time = j.question.Then.UTC()
+	}
+	if !slices.ContainsFunc(receipts, func(r *receipt) bool { return !r.NoneHidden }) {
+		c.Exclusions, c.Defaults = nil, 0
+	}
+	c.NoMarkers = c.NoMarkers && slices.ContainsFunc(receipts, func(r *receipt) bool { return !r.NoMarkers })
+	return &c
 }
 
 // receipts follows each shard through all that was handed back. A receipt counts only if it

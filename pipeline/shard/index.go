@@ -1,6 +1,10 @@
 package shard
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/s3scan/s3scan/pipeline/internal/record"
+)
 
 // An Index is the result of a job, as index.json holds it. Readers follow it, and never the
 // folder of parts, which may hold strays.
@@ -16,6 +20,8 @@ type Index struct {
 	Digest  Digest `json:"digest"`
 	// Requests counts the listing requests of the attempts that count.
 	Requests int64 `json:"requests"`
+	// Coverage is the job's question and time, by which a reader refuses a wider one.
+	Coverage *record.Coverage `json:"coverage,omitempty"`
 	// Parts holds no empty part. Neither they nor the objects in them are in key order.
 	Parts []Part `json:"parts"`
 }

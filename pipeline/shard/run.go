@@ -128,6 +128,10 @@ func (a *attempt) list(ctx context.Context, o RunOptions) (err error) {
 		return err
 	}
 	stats := a.scan.Latest().Report()
+	covered := a.scan.Latest().Coverage()
+	a.receipt.NoneHidden, a.receipt.NoMarkers = len(covered.Exclusions) == 0, !covered.NoMarkers
+	covered.Only = "one part of a job, whose folder --from takes"
+	record.Label(encoder, covered)
 	if a.receipt.Requests = stats.Requests; stats.Objects == 0 {
 		return nil
 	}

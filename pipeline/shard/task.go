@@ -58,8 +58,11 @@ type receipt struct {
 	Part     *Part     `json:"part,omitempty"`
 	Requests int64     `json:"requests"`
 	Started  time.Time `json:"started"`
-	Ranges   []listed  `json:"ranges"`
-	Rest     []handed  `json:"rest,omitempty"`
+	// NoneHidden and NoMarkers say that the exclusions dropped nothing, and that it met no folder marker.
+	NoneHidden bool     `json:"none_hidden,omitempty"`
+	NoMarkers  bool     `json:"no_markers,omitempty"`
+	Ranges     []listed `json:"ranges"`
+	Rest       []handed `json:"rest,omitempty"`
 }
 
 // listed is what became of one share.

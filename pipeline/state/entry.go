@@ -40,34 +40,12 @@ func (s status) unheard() bool { return s.due == record.Added && !s.had }
 
 // set takes the stamp of an object.
 func (s *stamp) set(o *record.Object, sized bool) {
-	if s.size, s.tag = o.Size, appendETag(s.tag[:0], o.ETag); !sized {
+	if s.size, s.tag = o.Size, record.AppendETag(s.tag[:0], o.ETag); !sized {
 		s.size = -1
 	}
 	if s.timed = len(s.tag) == 0 && !o.Modified.IsZero(); s.timed {
 		s.tag = o.Modified.UTC().AppendFormat(s.tag, time.RFC3339Nano)
 	}
-}
-
-// appendETag appends a hexadecimal ETag in small letters, and nothing for one of zeros, which some
-// servers give every object.
-func appendETag(b []byte, etag string) []byte {
-	start, zeros, parts := len(b), true, false
-	for i := range len(etag) {
-		c := etag[i]
-		switch {
-		case 'A' <= c && c <= 'F':
-			c += 'a' - 'A'
-		case c == '-':
-			parts = true
-		case (c < '0' || c > '9') && (c < 'a' || c > 'f'):
-			return append(b[:start], etag...)
-		}
-		b, zeros = append(b, c), zeros && (parts || c == '0')
-	}
-	if zeros {
-		return b[:start]
-	}
-	return b
 }
 
 // matches reports whether an object, whose stamp is now, is the one that had s in a listing of some time.
@@ -148,7 +126,7 @@ func (e *entry) readFirstValue(b []byte) {
 			return
 		}
 	}
-	e.tag = appendETag(e.tag[:0], string(b))
+	e.tag = record.AppendETag(e.tag[:0], string(b))
 }
 
 // paths says how the entries of a state are named: "bucket/key", and under Versions the key's version

@@ -238,6 +238,9 @@ func (m *merger) miss() (err error) {
 	case !m.Deleted || e.unheard():
 		m.forget(true)
 	default:
+		if err := m.Overlooks(o.Bucket, o.Key); err != nil {
+			return err
+		}
 		if m.firstGone = cmp.Or(m.firstGone, o.URI()); e.due != record.Deleted {
 			m.forget(true)
 			e.status = status{due: record.Deleted}

@@ -30,6 +30,7 @@ type Selection struct {
 	file              string
 	exclude           []string
 	noDefaultExcludes bool
+	defaultExcludes   bool
 	excludeStaging    bool
 	literal           bool
 }
@@ -63,6 +64,13 @@ func (s *Selection) Add(cmd *cobra.Command) {
 	})
 }
 
+// AddDefaultExcludes adds the flag of a subcommand that has no default exclusions.
+func (s *Selection) AddDefaultExcludes(cmd *cobra.Command) {
+	cli.Group(cmd, "Select", func(f *pflag.FlagSet) {
+		f.BoolVar(&s.defaultExcludes, "default-excludes", false, "leave out what a list does: _* and .* files, unfinished work, and tables' logs")
+	})
+}
+
 // Dataset returns the dataset file, if there is one, under what the flags and arguments say.
 // Each argument is a list of resources, cut at its commas. It also fills in Options.Exclude. The error is [pipeline.ErrInvalid].
 func (s *Selection) Dataset(cmd *cobra.Command, args []string) (d pipeline.Dataset, warnings []string, err error) {
@@ -90,6 +98,8 @@ func (s *Selection) Dataset(cmd *cobra.Command, args []string) (d pipeline.Datas
 	}
 
 	switch {
+	case s.defaultExcludes:
+		d.Exclusions = append(match.DefaultExclusions(), d.Exclusions...)
 	case d.Exclusions == nil && s.noDefaultExcludes:
 		d.Exclusions = []string{}
 	case s.noDefaultExcludes:

@@ -29,6 +29,12 @@ type Stream interface {
 	Question() *question.Question
 	// Unmarked is that of the origin.
 	Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error)
+	// Overlooks is too, once the listing has ended.
+	Overlooks(bucket, key string) error
+	// Coverage says what the list holds, once Each has returned nil.
+	Coverage() record.Coverage
+	// Awaited says which path key the question hangs on that has not turned up, or is "".
+	Awaited() string
 
 	// Unloaded reports whether a list in the sink's file may hold objects that will not be given again.
 	Unloaded() bool

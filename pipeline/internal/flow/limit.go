@@ -72,3 +72,11 @@ func (l *limited) Report() record.Report {
 	}
 	return report
 }
+
+func (l *limited) Coverage() record.Coverage {
+	c := l.Stream.Coverage()
+	if l.given.Load() != nil {
+		c.Only = fmt.Sprintf("what came within --limit %d", l.most)
+	}
+	return c
+}

@@ -45,6 +45,15 @@ func (p *Pass) Each(ctx context.Context, take func(record.Batch) error) error {
 	return err
 }
 
+// Coverage implements [Stream].
+func (p *Pass) Coverage() record.Coverage {
+	c := p.Stream.Coverage()
+	if c.Unlisted = p.Report().Unlisted; p.Has(record.Compared) {
+		c.Only = "what had changed since a state"
+	}
+	return c
+}
+
 // Commit fails unless Each has returned nil. Whatever comes of it, the pass is then closed.
 func (p *Pass) Commit(ctx context.Context) error {
 	if !p.complete || p.closed {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -123,4 +124,13 @@ func (r *readying) WhyEmpty() string {
 		return why
 	}
 	return "it found only the marker " + r.marker
+}
+
+func (r *readying) Coverage() record.Coverage {
+	c := r.Stream.Coverage()
+	if r.waits() != "" {
+		c.Only = "the folders that had " + r.marker
+	}
+	c.Exclusions = append(c.Exclusions, "**/"+match.Quote(r.marker))
+	return c
 }

@@ -18,6 +18,7 @@ import (
 type Settings struct {
 	Client, Files *s3.Client
 	From          record.Listing
+	FromComplete  bool
 	Hints         *record.Hints
 	Limit         int64
 	Effort        lister.Options
@@ -80,7 +81,7 @@ func (s *Scan) With(step Step) *Scan {
 
 func (s *Scan) origin() origin.Origin {
 	if s.settings.From != nil {
-		return origin.Saved{Listing: s.settings.From}
+		return origin.Saved{Listing: s.settings.From, Complete: s.settings.FromComplete}
 	}
 	return origin.Store{Lister: s.lister, Effort: s.settings.Effort, Hints: s.settings.Hints}
 }

@@ -138,6 +138,26 @@ func (s *source) Unmarked(ctx context.Context, bucket string, folders []string) 
 	return s.origin.Unmarked(ctx, bucket, folders)
 }
 
+func (s *source) Overlooks(bucket, key string) error { return s.origin.Overlooks(bucket, key) }
+
+func (s *source) Awaited() string {
+	if !s.review.Waits() {
+		return ""
+	}
+	return s.q.Plan.Awaited()
+}
+
+// Coverage leaves out what has dropped nothing, unless earlier passes have listed a part.
+func (s *source) Coverage() record.Coverage {
+	c, report := s.q.Coverage(), s.Report()
+	if s.demand.Shares == nil || s.demand.Part {
+		if c.NoMarkers = report.Markers > 0; report.Excluded == 0 && s.clues.ExcludedFolder.Load() == nil {
+			c.Exclusions, c.Defaults = nil, 0
+		}
+	}
+	return s.origin.Coverage(c)
+}
+
 func (*source) Advance(context.Context, record.Object) error { return nil }
 
 func (s *source) WhyEmpty() string             { return s.review.WhyEmpty(s.Report().Stats) }

@@ -114,7 +114,8 @@ func (s *source) prune(b *batch, t question.Tests) {
 			b.setPartitions(i, partitions)
 		} else if reason == question.Pruned {
 			if s.clues.Pruned.Note(b.Job, o); outside {
-				b.outside = append(b.outside, record.Object{Bucket: s.q.Sources[b.Job].Bucket, Key: o.Key, Modified: o.Modified, Version: o.Version, Change: record.Outside})
+				b.outside = append(b.outside, record.Object{Bucket: s.q.Sources[b.Job].Bucket, Key: o.Key, Size: o.Size, Modified: o.Modified,
+					ETag: o.ETag, StorageClass: o.StorageClass, Version: o.Version, Change: record.Outside})
 			}
 		}
 		return reason
@@ -174,7 +175,7 @@ func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *ba
 			b.Position = nil // a pass that went on from it could not tell what this one has seen
 		}
 		switch {
-		case !waits:
+		case !waits || s.demand.Paired:
 			held = append(held, b)
 			err = release()
 		case len(b.Objects) == 0:
@@ -191,7 +192,7 @@ func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *ba
 	}
 	if len(held) > 0 && s.review.Waits() {
 		return s.review.NeverSeen(held[0].Objects[0].Key), nil
-	} else if key := s.review.Lacking(); key != "" && s.review.Waits() {
+	} else if key := s.review.Lacking(); key != "" && s.review.Waits() && !s.demand.Paired {
 		return s.review.NeverSeen(key), nil
 	}
 	return nil, release()

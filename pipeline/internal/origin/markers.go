@@ -45,7 +45,13 @@ func (m *markers) unseen(bucket string, folders []string) (unseen []string) {
 }
 
 func (r *reading) Unmarked(_ context.Context, bucket string, folders []string) ([]string, error) {
-	return r.markers.unseen(bucket, folders), nil
+	unseen := r.markers.unseen(bucket, folders)
+	for _, folder := range unseen {
+		if err := r.Overlooks(bucket, folder+r.markers.name); err != nil {
+			return unseen, err
+		}
+	}
+	return unseen, nil
 }
 
 // Unmarked asks for the markers that it has not seen, since the pattern may have led it past them.

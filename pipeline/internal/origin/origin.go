@@ -31,6 +31,11 @@ type Reader interface {
 	// Report has the origin's figures and warnings, its time, and what it did not list.
 	Report() record.Report
 
+	// Coverage returns what the question's list holds of the bucket, given what it holds of the origin.
+	Coverage(record.Coverage) record.Coverage
+	// Overlooks returns a doubt if an object may exist although Read has not given it. It needs Demand.Absences.
+	Overlooks(bucket, key string) error
+
 	// Unmarked returns those of the folders that do not hold Demand.Marker, once Read has ended.
 	Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error)
 	// Look returns a key in the shares that another question selects, if Read has given none. Otherwise

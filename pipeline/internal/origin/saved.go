@@ -11,10 +11,15 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
 // Saved is the origin that is a saved listing.
-type Saved struct{ record.Listing }
+type Saved struct {
+	record.Listing
+	// Complete is the user's word that it holds all that is asked, where it does not say.
+	Complete bool
+}
 
 func (s Saved) about() record.About { return record.AboutOf(s.Listing) }
 
@@ -45,7 +50,18 @@ func (s Saved) Renew(ctx context.Context) error { return s.about().Renew(ctx) }
 // Open implements [Origin].
 func (s Saved) Open(q *question.Question, clues *question.Clues, d record.Demand) (Reader, error) {
 	r := &reading{listing: s.Listing, q: q, clues: clues, fields: record.FieldBucket | record.FieldKey}
-	r.report.Time, r.markers.name = s.about().Made, d.Marker
+	r.about = s.about()
+	r.report.Time, r.markers.name = r.about.Made, d.Marker
+	c := r.about.Coverage
+	if c != nil {
+		if why := q.Beyond(c, d); why != "" {
+			return nil, refusal.Errorf("%s %s", r.name(), why)
+		}
+		r.report.Unlisted = c.Unlisted
+	}
+	if r.unsure = (c == nil || c.Unsure) && !s.Complete; r.unsure && (d.Absences || d.Marker != "") {
+		r.evidence = newEvidence(c == nil && !r.about.Made.IsZero())
+	}
 	if q.Folders {
 		return r, nil
 	}
@@ -64,6 +80,39 @@ type reading struct {
 	q       *question.Question
 	clues   *question.Clues
 	fields  record.Fields
+
+	about    record.About
+	unsure   bool      // what it covers is not known
+	evidence *evidence // nil unless that matters
+}
+
+func (r *reading) name() string {
+	if r.about.Name == "" {
+		return "the saved listing"
+	}
+	return fmt.Sprintf("the saved listing %q", r.about.Name)
+}
+
+// Coverage takes it that what the listing lacked would have been dropped.
+func (r *reading) Coverage(c record.Coverage) record.Coverage {
+	c.Time, c.Unsure = r.about.Made, r.unsure
+	if from := r.about.Coverage; from != nil {
+		own := r.q.Coverage()
+		if c.NoMarkers = c.NoMarkers || own.NoMarkers && from.NoMarkers; len(from.Exclusions) > 0 {
+			c.Exclusions, c.Defaults = own.Exclusions, own.Defaults
+		}
+	}
+	return c
+}
+
+func (r *reading) Overlooks(bucket, key string) error {
+	if r.evidence == nil {
+		return nil
+	} else if why := r.evidence.against(key); why != "" {
+		return &record.DoubtError{Why: fmt.Sprintf("%s may never have covered %q, since %s: ask only for what it was saved of, or if it is whole, give --from-complete",
+			r.name(), "s3://"+bucket+"/"+key, why)}
+	}
+	return nil
 }
 
 func (r *reading) Report() record.Report                     { return r.sofar() }
@@ -89,6 +138,9 @@ func (r *reading) Read(ctx context.Context, _ []record.Share, deliver func(liste
 		for i := range objects {
 			if t := objects[i].Modified; t.After(newest) && !t.After(r.q.Now) {
 				newest = t
+			}
+			if r.evidence != nil {
+				r.evidence.see(objects[i].Key)
 			}
 			r.markers.see(cmp.Or(objects[i].Bucket, r.q.Sources[0].Bucket), objects[i].Key)
 		}

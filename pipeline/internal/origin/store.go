@@ -90,3 +90,10 @@ func (r *listing) Read(ctx context.Context, shares []record.Share, deliver func(
 	}
 	return err
 }
+
+func (r *listing) Coverage(c record.Coverage) record.Coverage {
+	c.Time = r.sofar().Time
+	return c
+}
+
+func (*listing) Overlooks(string, string) error { return nil }

@@ -17,7 +17,7 @@ func (q *Question) readExclusions() error {
 		globs = match.DefaultExclusions()
 		defaults = len(globs)
 	}
-	q.Exclusions, q.guesses = nil, nil
+	q.Exclusions, q.guesses, q.defaults = nil, nil, defaults
 	var errs []error
 	for i, typed := range slices.Concat(globs, q.Exclude) {
 		glob, option := typed, i >= len(globs)

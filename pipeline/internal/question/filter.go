@@ -12,13 +12,17 @@ import (
 )
 
 func (q *Question) readPlan() (err error) {
+	q.Plan, err = q.compile(q.config())
+	return err
+}
+
+func (q *Question) config() prune.Config {
 	d, o := q.Dataset, q.Options
-	q.Plan, err = q.compile(prune.Config{
+	return prune.Config{
 		Detection: d.PartitionDetection, Path: d.PartitionPath, Spec: d.PartitionSpec, Timezone: d.PartitionTimezone,
 		Mappings: d.Mappings, Layout: d.Layout, LenientSpec: d.LenientSpec, Superset: o.Superset,
 		Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now, Anchor: o.Anchor, NotBefore: o.NotBefore,
-	})
-	return err
+	}
 }
 
 // where returns the one condition that the dataset's and the options' make.

@@ -29,6 +29,7 @@ type Question struct {
 
 	index     *index
 	bare      bool                 // it has no default exclusions
+	defaults  int                  // how many of the Exclusions are
 	spellings map[string]*spelling // by glob
 	guesses   []guess
 	foreseen  []string

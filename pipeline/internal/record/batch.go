@@ -64,6 +64,10 @@ type Demand struct {
 	Filed bool
 	// Outside asks for the objects that are [Outside] or [Waiting], and Uploads for unfinished uploads too.
 	Outside, Uploads bool
+	// Absences says that the consumer acts on what the stream lacks, and so will ask what it Overlooks.
+	Absences bool
+	// Paired says that a path key which never turns up is for the consumer to refuse, as another stream may have it.
+	Paired bool
 	// Excluded has the excluded folders listed, so that Stats.Hidden is complete.
 	Excluded bool
 	// Bare, in a sink's demand, drops the default exclusions. Exclusions, if not nil, replace all of the question's.

@@ -23,6 +23,8 @@ type About struct {
 	Written  time.Time // when its file was, or zero
 	Distinct bool      // no key comes twice
 	Files    []string  // the names of those that it reads
+	// Coverage is nil if it does not say what it holds.
+	Coverage *Coverage
 	// Renew takes the listing that is now in its place. It is nil for one that cannot change.
 	Renew func(context.Context) error
 }
@@ -30,7 +32,11 @@ type About struct {
 // AboutOf returns what a listing, which may be nil, knows of itself.
 func AboutOf(l Listing) About {
 	if l, ok := l.(interface{ About() About }); ok {
-		return l.About()
+		about := l.About()
+		if about.Coverage != nil {
+			about.Made = about.Coverage.Time
+		}
+		return about
 	}
 	return About{}
 }

@@ -87,3 +87,25 @@ func (o Object) VersionQuery() string {
 	}
 	return "?versionId=" + url.QueryEscape(o.Version.ID)
 }
+
+// AppendETag appends a hexadecimal ETag in small letters, and nothing for one of zeros, which some
+// servers give every object.
+func AppendETag(b []byte, etag string) []byte {
+	start, zeros, parts := len(b), true, false
+	for i := range len(etag) {
+		c := etag[i]
+		switch {
+		case 'A' <= c && c <= 'F':
+			c += 'a' - 'A'
+		case c == '-':
+			parts = true
+		case (c < '0' || c > '9') && (c < 'a' || c > 'f'):
+			return append(b[:start], etag...)
+		}
+		b, zeros = append(b, c), zeros && (parts || c == '0')
+	}
+	if zeros {
+		return b[:start]
+	}
+	return b
+}

@@ -139,6 +139,9 @@ func (e *encoder) Encode(objects []pipeline.Object) error {
 	return nil
 }
 
+// Label puts a pair in the footer.
+func (e *encoder) Label(key, value string) { e.w.SetKeyValueMetadata(key, value) }
+
 func (e *encoder) Close() error { return e.w.Close() }
 
 var unversioned = pipeline.Version{Latest: true}

@@ -1,0 +1,67 @@
+package origin
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/s3scan/s3scan/match"
+	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+)
+
+// evidence is what all the keys of a listing have in common. Where the listing does not say what it covers,
+// that is the only sign of a narrower question.
+type evidence struct {
+	// byPrefix says that nothing but a prefix can have narrowed it, as with an Inventory.
+	byPrefix bool
+	defaults *match.Matcher
+
+	some, files    bool   // it has keys; and some that are no markers
+	folder, ending string // of them all
+	hidden, marker bool   // it has such a name
+}
+
+func newEvidence(byPrefix bool) *evidence {
+	var patterns []*match.Pattern
+	for _, glob := range match.DefaultExclusions() {
+		p, _ := match.Parse(glob) // they are valid
+		patterns = append(patterns, p)
+	}
+	return &evidence{byPrefix: byPrefix, defaults: match.NewMatcher(patterns...)}
+}
+
+func (e *evidence) see(key string) {
+	if !e.some {
+		e.some, e.folder = true, strings.Clone(keypath.Folder(key))
+	}
+	for !strings.HasPrefix(key, e.folder) {
+		e.folder = keypath.Folder(e.folder[:len(e.folder)-1])
+	}
+	switch {
+	case e.byPrefix:
+		return
+	case strings.HasSuffix(key, "/"):
+		e.marker = true
+	case !e.files:
+		e.files, e.ending = true, strings.Clone(path.Ext(key))
+	case !strings.HasSuffix(key, e.ending):
+		e.ending = ""
+	}
+	e.hidden = e.hidden || e.defaults.Match(key) >= 0
+}
+
+// against says what suggests that the listing would lack a key even if the object had been there, or is "".
+func (e *evidence) against(key string) string {
+	switch marker := strings.HasSuffix(key, "/"); {
+	case !strings.HasPrefix(key, e.folder):
+		return fmt.Sprintf("all of it lies under %q", e.folder)
+	case e.byPrefix || !e.some:
+	case !e.hidden && e.defaults.Match(key) >= 0:
+		return "it has no name that the default exclusions hide (save it with --no-default-excludes, or give du and diff --default-excludes)"
+	case marker && !e.marker:
+		return "it has no folder marker"
+	case !marker && !strings.HasSuffix(key, e.ending):
+		return fmt.Sprintf("all its names end in %q", e.ending)
+	}
+	return ""
+}
