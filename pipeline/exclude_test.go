@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -137,6 +138,17 @@ func TestATableIsNoted(t *testing.T) {
 		expectKeys(t, mustKeys(t, s), kept...)
 		if notes := s.Report().Notes; len(notes) != min(len(c.want), 1) || !strings.Contains(strings.Join(notes, ""), c.want) {
 			t.Errorf("%s: the notes are %q", c.keys, notes)
+		}
+	}
+}
+
+func TestAnExclusionThatIsNoGlobIsRefused(t *testing.T) {
+	for glob, refused := range map[string]bool{
+		"*.tmp,*.csv": true, "%.tmp": true, `.*\.tmp$`: true, "^tmp": true,
+		"**/*.{tmp,csv}": false, "**/a[,]*": false, "./*.tmp,*.csv": false, "**/*_$folder$": false, "**/a%20b/**": false, "doe,jane.pdf": false,
+	} {
+		if _, err := pipeline.New(nil, inB("**"), pipeline.Options{Exclude: []string{glob}}); errors.Is(err, pipeline.ErrInvalid) != refused {
+			t.Errorf("%s: got %v", glob, err)
 		}
 	}
 }

@@ -45,6 +45,8 @@ func TestAPartOfTheQuestionThatDidNothing(t *testing.T) {
 		{detecting("iceberg", inB("**")), where(`city == "San Remo" OR city IS NULL`), "+city=San+Remo/f +city=null/f -city=San%2BRemo/f", ""},
 		{detecting("hive", inB("**")), where("city IS NULL"), "-city=null/f", ""},
 		{inB("**"), where(`city == "Rome"`), "-city=San+Remo/f -city=null/f +city=Rome/f -city=ROME/f", ""},
+		{inB("**"), where(`city != "rome"`), "+city=Rome/f", `write "Rome"`},
+		{inB("**"), where(`city != "rome"`), "+city=Rome/f -city=rome/f", ""},
 		{inB("**"), where(`city == "rome"`), "-city=Rome/f", `write "Rome"`},
 		{laidOut("firehose", ""), where(`month == "3"`), "+2024/03/15/10/f", ""},
 

@@ -33,6 +33,9 @@ func (t *test) orders() bool { return t.op != filter.Eq && t.op != filter.Ne && 
 // onKey decides a keyTest. For a date it returns the instants that pass, so that bounds combine.
 func (n *node) onKey(part *Partition, zone *time.Location) *node {
 	t := n.test
+	if t.op != filter.Like && strings.EqualFold(part.Name, "month") {
+		part = &Partition{Name: part.Name, Value: timeline.MonthNumber(part.Value), Null: part.Null}
+	}
 	switch {
 	case t.op == filter.IsNull:
 		return truth(part.Null != t.negated)
@@ -57,16 +60,47 @@ func (n *node) onKey(part *Partition, zone *time.Location) *node {
 		return n.onDate(t, part, zone)
 	}
 	name, value := part.Name, part.Value
-	if t.orders() && t.value.Kind == filter.Numeric && !isNumber {
-		return n.unordered(name, value, "a number")
-	}
-	if d, isDate := timeline.ParseDate(value); t.orders() && isDate && !isNumber && d.Unit >= timeline.Day && !datePrefix.MatchString(t.value.Text) {
+	if t.misreads(name, value) {
 		return inDoubt(n, "value "+name, func() string {
 			return fmt.Sprintf(`%.80q is a date, and in %s the other side is not: write it as "2024-03-15" or NOW() - 3 days`, name+"="+value, t.text)
 		})
 	}
+	if text := t.value.Text; isDigits(value) && isDigits(text) && len(value) != len(text) && len(text) >= len("200601") && dateName.MatchString(name) && spellsDate(text) {
+		return inDoubt(n, "value "+name, func() string {
+			return fmt.Sprintf(`%s has a date, and %.80q is not spelled as one: write the other side as the folders do, or give --since and --until`, t.text, name+"="+value)
+		})
+	}
+	if t.orders() && t.value.Kind == filter.Numeric && !isNumber {
+		return n.unordered(name, value, "a number")
+	}
 	return truth(t.onText(value))
 }
+
+func spellsDate(digits string) bool {
+	if len(digits) == len("200601") {
+		digits += "01"
+	}
+	_, ok := timeline.ParseDate(digits)
+	return ok
+}
+
+// misreads reports whether a value is a date, and the literal, which is none, seems meant for one.
+func (t *test) misreads(name, value string) bool {
+	d, isDate := timeline.ParseDate(value)
+	switch text := t.value.Text; {
+	case !isDate || d.Unit < timeline.Day:
+		return false
+	case isDigits(value):
+		return dateName.MatchString(name) && isDigits(text) && text != "0" && (len(text) != len(value) || t.orders() && text[0] == '1' && text[1] != '9')
+	case t.orders():
+		return t.value.Kind == filter.Numeric || !datePrefix.MatchString(text)
+	default:
+		return strings.ContainsAny(text, "*?%,") || yearLast.MatchString(text)
+	}
+}
+
+// yearLast is a date that bytes do not put in its place.
+var yearLast = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{4}$`)
 
 // datePrefix is how a date can begin. Bytes put that in its place among dates.
 var datePrefix = regexp.MustCompile(`^\d{4}(-(0\d?|1[0-2]?)?(-[0-3]?)?)?$`)

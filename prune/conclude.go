@@ -3,6 +3,7 @@ package prune
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/s3scan/s3scan/prune/internal/filter"
 	"github.com/s3scan/s3scan/prune/internal/spec"
@@ -59,6 +60,9 @@ func (j *Judge) concludeTime(l *level, n *node) *node {
 	w, c := &j.objects, n.clock
 	span, unclear := w.spanAt(c, l, w.log, true)
 	parts := w.parts[:l.parts]
+	if unclear.why == nil && c.found != nil && span != timeline.Always && span.To-span.From > (25*time.Hour).Microseconds() {
+		unclear = unnamed(w.path, parts)
+	}
 	switch some, all := n.times.Holds(c.rows(span)); {
 	case !some:
 		return never

@@ -2,6 +2,7 @@ package prune
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,6 +26,9 @@ func (p *Plan) TimeKeys() []string {
 	}
 	return slices.Clone(*p.clocks[0].found.Load())
 }
+
+// unitNames are those of the path keys that make a date finer, by unit.
+var unitNames = [timeline.Hour + 1][]string{timeline.Month: {"month", "mm", "mon", "mth"}, timeline.Day: {"day", "dd"}, timeline.Hour: {"hour", "hh", "hr"}}
 
 // find is [clock.date] with no spec. The outermost key that is named year, or holds a date, starts
 // the date, and keys named month, day and hour make it finer.
@@ -51,7 +55,7 @@ func (c *clock) find(parts []Partition, complete bool) (d timeline.Date, why unc
 		}
 	}
 	for first >= 0 && d.Unit < timeline.Hour && d.More == 0 {
-		i := slices.IndexFunc(parts, func(p Partition) bool { return strings.EqualFold(p.Name, (d.Unit + 1).String()) })
+		i := slices.IndexFunc(parts, func(p Partition) bool { return slices.Contains(unitNames[d.Unit+1], strings.ToLower(p.Name)) })
 		if i < 0 {
 			break
 		}
@@ -132,4 +136,28 @@ func between(a, b timeline.Date) timeline.Date {
 func within(inner, outer timeline.Date) bool {
 	_, all := timeline.Set{outer.Span(time.UTC)}.Holds(inner.Span(time.UTC))
 	return all
+}
+
+var bareDate = regexp.MustCompile(`^(\d\d?|\d{4}-?\d\d.*)/`)
+
+// unnamed finds a folder with no name that follows a year or a month, and may be the rest of the date.
+func unnamed(path string, parts []Partition) unclear {
+	for _, p := range parts {
+		unit := strings.ToLower(p.Name)
+		_, rest, found := strings.Cut(path, p.Name+"="+p.Value+"/")
+		if !found {
+			_, rest, _ = strings.Cut(path, "/"+p.Value+"/") // a template has named it
+		}
+		if folder, _, _ := strings.Cut(rest, "/"); (unit == "year" || unit == "month") && bareDate.MatchString(folder+"/") &&
+			!slices.ContainsFunc(parts, func(p Partition) bool { return p.Value == folder && partOfDate(p.Name) }) {
+			return unclear{why: func() string {
+				return fmt.Sprintf("the window takes only a part of its %s, and cannot place the folder %.80q in that: spell the folders with --layout", unit, folder)
+			}}
+		}
+	}
+	return unclear{}
+}
+
+func partOfDate(name string) bool {
+	return slices.ContainsFunc(unitNames[:], func(names []string) bool { return slices.Contains(names, strings.ToLower(name)) })
 }

@@ -115,7 +115,7 @@ func TestPathKeys(t *testing.T) {
 func TestKeyFilters(t *testing.T) {
 	const null = "k=__HIVE_DEFAULT_PARTITION__"
 	checkSelections(t, []selection{
-		{where("month == 7"), "+month=07 +month=7 +month=7.0 -month=08 -month=july", nil},
+		{where("month == 7"), "+month=07 +month=7 +month=7.0 -month=08 +month=july -month=last", nil},
 		{where(`month == "7"`), "+month=07 +month=7", nil},
 		{where("n > 2"), "-n=2 +n=9 +n=10 -n=-3 +n=abc +n=def", []string{`"n=abc" is not a number`}},
 		{where("NOT n > 2"), "+n=2 -n=9 +n=abc", []string{"not a number"}},

@@ -134,13 +134,13 @@ func (l *list) onText(op filter.Op, value string) bool {
 	return equal == (op == filter.Eq)
 }
 
-// equalities returns the tests for equality with text that n is made of.
+// equalities returns the tests for equality or inequality with text that n is made of.
 func (n *node) equalities() (found []*node) {
 	if t := n.test; t.list != nil {
 		for _, member := range t.list.all {
 			found = append(found, member.equalities()...)
 		}
-	} else if t.op == filter.Eq && t.value.Kind == filter.String && !t.timed && t.value.Text != "" {
+	} else if (t.op == filter.Eq || t.op == filter.Ne) && t.value.Kind == filter.String && !t.timed && t.value.Text != "" {
 		found = append(found, n)
 	}
 	return found

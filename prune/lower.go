@@ -55,6 +55,9 @@ func (b *builder) lowerTest(e *filter.Expr, negated bool, complain complaint) *n
 		return doubt(fmt.Sprintf("in %s the %% is a plain character, and the wildcards are * and ?: write %.80q, or for the character itself %.80q",
 			t.text, strings.ReplaceAll(text, "%", "*"), strings.ReplaceAll(text, "%", `\%`)))
 	}
+	if why := otherLanguage(e.Keyword, t); why != "" {
+		return doubt(why)
+	}
 	if e.Part != "" && e.Part != "year" && e.Op != filter.IsNull && e.Op != filter.Like {
 		if b.recurring++; b.config.Superset && c != nil || declared && c == nil {
 			b.note(t.text + ": only the year of a time is one range, so every file is kept")
@@ -86,6 +89,25 @@ func (b *builder) lowerTest(e *filter.Expr, negated bool, complain complaint) *n
 	return c.within(t.times)
 }
 
+var braceGroup = regexp.MustCompile(`\{.*,.*\}`)
+
+// otherLanguage says why a test seems to be written for another tool, or is "".
+func otherLanguage(keyword string, t *test) string {
+	switch text := t.value.Text; {
+	case keyword == "LIKE" && strings.Contains(text, "_") && !strings.ContainsAny(text, `*?\`):
+		return fmt.Sprintf("in %s the _ is a plain character: for any one character write %.80q, and for this very text use ==", t.text, strings.ReplaceAll(text, "_", "?"))
+	case keyword == "LIKE" && braceGroup.MatchString(text):
+		return fmt.Sprintf(`LIKE has no groups, as %s would need: join several with OR, or write RLIKE ".*[.](csv|tmp)"`, t.text)
+	case keyword == "RLIKE" && strings.HasPrefix(text, "^") && !strings.HasSuffix(text, "$") && !strings.HasSuffix(text, ".*"):
+		return fmt.Sprintf("%s must match the whole value: for its start write %.80q, and for all of it %.80q", t.text, text[1:]+".*", text[1:])
+	case keyword == "RLIKE" && strings.HasSuffix(text, "$") && !strings.HasSuffix(text, `\$`) && !strings.Contains(text, "^") && !strings.HasPrefix(text, ".*"):
+		return fmt.Sprintf("%s must match the whole value: for its end write %.80q, and for all of it %.80q", t.text, ".*"+text, "^"+text)
+	case t.orders() && yearLast.MatchString(text):
+		return fmt.Sprintf(`%s would order dates as text: write it as "2024-03-15", and if the folders have the year last, give a --layout such as '{dd}-{MM}-{yyyy}/'`, t.text)
+	}
+	return ""
+}
+
 // readsAsTime makes sure that t has its times, reading a number as a count since 1970.
 func (b *builder) readsAsTime(e *filter.Expr, t *test, seconds bool, complain complaint, doubt func(string) *node) bool {
 	n, ok := filter.ParseNumber(t.value.Text)
@@ -107,8 +129,12 @@ func (b *builder) readsAsTime(e *filter.Expr, t *test, seconds bool, complain co
 	}
 	at, ok := n.Epoch(unit)
 	if !ok || at.Year() < 1971 || at.Year() > 2100 {
+		or := fmt.Sprintf("bind the column as in day(%s, %s)", spec.Quote(e.Column), map[bool]string{false: "epoch_second", true: "epoch_millis"}[seconds])
+		if e.Column == "_file.modified" {
+			or = "milliseconds"
+		}
 		doubt(fmt.Sprintf("%s skips nothing: as %s the number is not between the years 1971 and 2100, so the unit is likely wrong: "+
-			`write a time such as "2024-03-15T10:00:00Z", or bind the column as in day(%s, %s)`, t.text, name, spec.Quote(e.Column), map[bool]string{false: "epoch_second", true: "epoch_millis"}[seconds]))
+			`write a time such as "2024-03-15T10:00:00Z", or %s`, t.text, name, or))
 		return false
 	}
 	t.timed, t.times = true, passing(t.op, at, at)
@@ -190,13 +216,17 @@ func newTest(e *filter.Expr, negated bool) *test {
 		t.op = t.op.Negate()
 	}
 	t.text = fmt.Sprintf("%s %s %.80s", subject, t.op, e.Value)
-	n, isNumber := filter.ParseNumber(e.Value.Text)
+	text := e.Value.Text
+	if strings.EqualFold(e.Column, "month") {
+		text = timeline.MonthNumber(text)
+	}
+	n, isNumber := filter.ParseNumber(text)
 	switch {
 	case e.Part == "year":
 		t.timed, t.times = true, passingYears(t.op, e.Value.Number)
 	case e.Part != "":
-	case e.Value.Kind == filter.String && isDigits(e.Value.Text) && isNumber && len(e.Value.Text) <= len("2006") && slices.Contains(numberKeys, strings.ToLower(e.Column)):
-		t.value = filter.Literal{Kind: filter.Numeric, Text: e.Value.Text, Number: n}
+	case e.Value.Kind == filter.String && isDigits(text) && isNumber && len(text) <= len("2006") && slices.Contains(numberKeys, strings.ToLower(e.Column)):
+		t.value = filter.Literal{Kind: filter.Numeric, Text: text, Number: n}
 	case e.Value.Timed:
 		t.timed, t.times = true, passing(t.op, e.Value.First, e.Value.Last)
 	case e.Value.Kind == filter.Numeric:

@@ -13,7 +13,7 @@ var (
 	startName = regexp.MustCompile(`(?i)start|begin|(^|[^a-z])from([^a-z]|$)`)
 	endName   = regexp.MustCompile(`(?i)(^|[^a-z])(end|to([^a-z]|$))|until|thru|through|end(ing)?$`)
 	// A number under one of these is a part of the year that we do not read.
-	partName = regexp.MustCompile(`(?i)^((iso_?)?(week|wk)(_?(of_?year|no|num|number))?|woy|quarter|qtr|doy|day_?of_?year|half|semester)$`)
+	partName = regexp.MustCompile(`(?i)^((iso_?)?(week|wk)(_?(of_?year|no|num|number))?|woy|quarter|qtr|doy|day_?of_?year|half|semester|mo?)$`)
 
 	weekValue    = regexp.MustCompile(`^(\d{4})[-_]?[Ww]?(\d\d?)$`)
 	quarterValue = regexp.MustCompile(`^(\d{4})[-_]?[Qq]?([1-4])$`)

@@ -47,7 +47,7 @@ func (r *keyRole) noteValue(part *Partition, real bool) {
 	for _, t := range r.wanted[plain(part.Value)] {
 		if part.Value != t.value.Text && t.miss.near.Load() == nil {
 			t.miss.near.Store(&Partition{Name: strings.Clone(part.Name), Value: strings.Clone(part.Value)})
-		} else if part.Value == t.value.Text && real {
+		} else if part.Value == t.value.Text && (real || t.op == filter.Ne) { // no object of that folder may be judged
 			t.miss.hit.set()
 		}
 	}
@@ -58,14 +58,17 @@ func (r *keyRole) noteValue(part *Partition, real bool) {
 func (p *Plan) misspelled() string {
 	found, spelled := map[string]bool{}, map[string]bool{}
 	for _, n := range p.equalities {
-		found[n.column], spelled[n.test.value.Text] = found[n.column] || n.test.miss.hit.Load(), true
+		found[n.column], spelled[n.test.value.Text] = found[n.column] || n.test.miss.hit.Load() && n.test.op == filter.Eq, true
 	}
 	var missing []*node
 	for _, n := range p.equalities {
 		t := n.test
 		if near := t.miss.near.Load(); near != nil && !t.miss.hit.Load() && !spelled[near.Value] {
+			if t.op == filter.Ne {
+				return fmt.Sprintf("%s leaves out nothing, and %s passes only for its spelling: write %.80q", t.text, near.quote(), near.Value)
+			}
 			return fmt.Sprintf("no folder passes %s, and %s fails only for its spelling: write %.80q", t.text, near.quote(), near.Value)
-		} else if found[n.column] && !t.miss.hit.Load() {
+		} else if found[n.column] && !t.miss.hit.Load() && t.op == filter.Eq {
 			missing = append(missing, n)
 		}
 	}

@@ -3,6 +3,7 @@ package question
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ func (q *Question) readExclusions() error {
 			err = errors.New(addressNote(typed))
 		case option && !q.Superset && typed[0] == '!':
 			err = fmt.Errorf("%q cannot bring objects back, as it would in gitignore: narrow the other exclusions, or for a name that starts with ! write %q", typed, fromTop+typed)
+		case option && !q.Superset && glob == typed && noGlob.MatchString(grouped.ReplaceAllString(typed, "x")):
+			err = fmt.Errorf("%q is one glob, in which a comma, %% and a regular expression are plain text: give --exclude once for each, as in '**/*.tmp'; for it as it is, write %q", typed, fromTop+typed)
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("[file_exclusions] must contain only valid patterns: %w", err))
@@ -47,6 +50,11 @@ func (q *Question) readExclusions() error {
 	q.readSpellings(defaults)
 	return nil
 }
+
+var (
+	grouped = regexp.MustCompile(`\[[^]]*\]|\{[^}]*\}`)
+	noGlob  = regexp.MustCompile(`\*.*,|,.*\*|^%[^0-9A-Fa-f]|%$|\\\.|^\^|\.\*.*\$$`)
+)
 
 // Bare returns the question without the default exclusions, which are for lists of data.
 func (q *Question) Bare() *Question {

@@ -115,7 +115,9 @@ func StringLiteral(s string) Literal {
 	if l.First, _, l.Timed = timeline.ParseTime(s, time.UTC); !l.Timed && l.Date.Unit != 0 {
 		l.First, l.Timed = l.Date.Start(), true
 	}
-	l.Last = l.First
+	if l.Last = l.First; l.Date.Unit == timeline.Month {
+		l.Last = l.First.AddDate(0, 1, 0).Add(-time.Microsecond)
+	}
 	return l
 }
 

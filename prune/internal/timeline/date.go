@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -173,8 +174,22 @@ func ParseDate(s string) (Date, bool) {
 	return d, true
 }
 
-// NarrowText is Narrow for a number in digits.
+// MonthNumber returns in digits the month that an English name, or its first three letters, stands for. Any
+// other text it returns as it is.
+func MonthNumber(s string) string {
+	for m := time.January; m <= time.December && len(s) >= 3 && s[0] > '9'; m++ {
+		if name := m.String(); strings.EqualFold(s, name) || strings.EqualFold(s, name[:3]) {
+			return strconv.Itoa(int(m))
+		}
+	}
+	return s
+}
+
+// NarrowText is Narrow for a number in digits, or the name of a month.
 func (d Date) NarrowText(s string) (Date, bool) {
+	if d.Unit == Year {
+		s = MonthNumber(s)
+	}
 	n, ok := Digits(s)
 	if !ok {
 		return d, false
