@@ -52,9 +52,18 @@ func (ff *formatFlags) choose(r *results, con *console) (output.Format, error) {
 	case ff.nul:
 		con.exact = true
 		return format.NUL, nil
-	case format.Name == "parquet" && r.toStdout() && cli.Width(con.stdout) > 0:
+	case format.Extension == ".parquet" && r.toStdout() && cli.Width(con.stdout) > 0:
 		return nil, cli.Usagef("parquet is not for a terminal: add -o list.parquet")
 	default:
 		return format.Format, nil
 	}
+}
+
+// checkManifest refuses to encrypt a manifest in a way that S3 Batch Operations cannot read.
+func (q *query) checkManifest(format, path string) error {
+	kms := strings.HasPrefix(q.access.SSE, "aws:kms") || q.access.SSEKMSKeyID != ""
+	if kms && strings.HasPrefix(strings.ToLower(format), "s3batch") && strings.Contains(path, "://") {
+		return cli.Usagef("S3 Batch Operations reads no such manifest that is encrypted with KMS: give --sse AES256")
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
-	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/shard"
 )
 
@@ -51,12 +49,6 @@ func (p *planCommand) run(cmd *cobra.Command, args []string) error {
 	scan, err := p.compile(cmd, args, client, con)
 	if err := errors.Join(err, clientErr, flags.CheckJob(cmd, p.path, p.plan), p.checkPlace(p.path)); err != nil {
 		return err
-	}
-	if name, _, _ := strings.Cut(p.plan.Format, "."); strings.EqualFold(name, "s3batch") {
-		resources := scan.Explain()
-		if i := slices.IndexFunc(resources, func(e pipeline.Explanation) bool { return e.Bucket != resources[0].Bucket }); i > 0 {
-			con.warn(fmt.Sprintf("the manifest holds the buckets %q and %q, and a job of S3 Batch Operations takes one: scan each by itself", resources[0].Bucket, resources[i].Bucket))
-		}
 	}
 	if err := con.refuse(scan, p.Options.Strict); err != nil {
 		return err

@@ -68,6 +68,9 @@ func (q *query) connect(cmd *cobra.Command) (*s3.Client, error) {
 	if err == nil {
 		q.Options.Files, err = q.files.client(cmd, q)
 	}
+	if format, path := cmd.Flag("format"), cmd.Flag("output"); err == nil && format != nil && path != nil {
+		err = q.checkManifest(format.Value.String(), path.Value.String())
+	}
 	return client, err
 }
 

@@ -55,6 +55,9 @@ func (s *shardCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkManifest(job.Format(), job.Path(shard.Part{})); err != nil {
+		return err
+	}
 	if index >= job.Shards() {
 		return cli.Usagef("%s is %d, and the job's shards are 0 to %d", source, index, job.Shards()-1)
 	}

@@ -10,7 +10,7 @@ import (
 
 // List returns the sink that writes the objects to the target.
 func (t Target) List(format Format) pipeline.Sink {
-	l := &list{format: format, loaded: t.Load != nil}
+	l := &list{format: format, path: t.Path, loaded: t.Load != nil}
 	if l.text, l.isText = format.(Text); l.isText && t.Stream != nil {
 		l.far = receiverOf(t.Stream)
 	}
@@ -19,6 +19,7 @@ func (t Target) List(format Format) pipeline.Sink {
 
 type list struct {
 	format         Format
+	path           string
 	text           Text
 	isText, loaded bool
 	far            *receiver // nil unless it is text in a stream
@@ -27,11 +28,12 @@ type list struct {
 
 func (l *list) Terms() record.Terms {
 	columns := l.format.Columns()
-	terms := record.Terms{Who: "the result", Needs: columns.Needs, Shows: columns.Shows}
+	terms := TermsOf(l.format, l.path)
+	terms.Who, terms.Needs, terms.Shows = "the result", columns.Needs, columns.Shows
 	if !columns.Change {
 		terms = terms.Refusing(record.Deletions, hidesDeletions)
 	}
-	if !l.isText && !l.loaded {
+	if _, inLines := l.format.(S3Delete); !l.isText && !inLines && !l.loaded {
 		terms = terms.Refusing(record.Endless, "--watch never ends, and a Parquet file must: give --format jsonl")
 	}
 	if l.far != nil && !l.loaded { // anything else is of use only whole

@@ -28,6 +28,7 @@ type Format interface {
 }
 
 // A Schema says which columns a list has besides those of every object: Versions and Changes are bools.
+// In a job it also has the Root, whose Scheme, Bucket and Prefix are those of the first resource.
 type Schema = record.Schema
 
 // Columns is what a Format has room for.

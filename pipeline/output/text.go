@@ -29,6 +29,7 @@ const (
 	JSONL               // a JSON object a line
 	CSV                 // a header, then uri, size, modified, etag, storage_class, partitions, and what the Schema adds
 	S3Batch             // the manifest of S3 Batch Operations: bucket and URL-encoded key
+	Path                // the key below the listing prefix, for rclone --files-from-raw; only in a job
 
 	URI0   // URI, with the key untouched and NUL for the newline
 	Key0   // Key, likewise
@@ -156,17 +157,11 @@ func (e *textEncoder) quotes(o *pipeline.Object) bool {
 		e.bucket, e.oddBucket = strings.Clone(o.Bucket), text.HasControl(o.Bucket)
 	}
 	quotes := e.format.quotes(o.Key, e.oddBucket)
-	if quotes {
-		e.warnOnce("a key with a control character or a leading quote is printed as a quoted string; -0 or --format jsonl gives it exactly")
-	}
-	return quotes
-}
-
-func (e *textEncoder) warnOnce(warning string) {
-	if e.warn != nil {
-		e.warn(warning)
+	if quotes && e.warn != nil {
+		e.warn("a key with a control character or a leading quote is printed as a quoted string; -0 or --format jsonl gives it exactly")
 		e.warn = nil
 	}
+	return quotes
 }
 
 func (e *textEncoder) add(o *pipeline.Object) error {
@@ -179,7 +174,7 @@ func (e *textEncoder) add(o *pipeline.Object) error {
 		if !utf8.ValidString(o.Key) {
 			return fmt.Errorf("write %q: %w", o.URI(), text.ErrNotUTF8)
 		}
-	case URI, Key, Long, S3Batch: // these can spell any key
+	case URI, Key, Long, S3Batch, Path: // these spell any key, or have a check of their own
 	}
 	b := e.buf
 	switch e.format {
@@ -207,11 +202,18 @@ func (e *textEncoder) add(o *pipeline.Object) error {
 		if e.schema.Changes {
 			b = append(append(b, ','), o.Change.String()...)
 		}
+	case Path:
+		path, err := pathOf(e.schema.Root, o)
+		if err != nil {
+			return err
+		}
+		b = append(b, path...)
 	case S3Batch:
 		if e.bucket == "" {
 			e.bucket = strings.Clone(o.Bucket)
-		} else if o.Bucket != e.bucket && e.warn != nil {
-			e.warnOnce(fmt.Sprintf("the manifest holds the buckets %q and %q, and a job of S3 Batch Operations takes one: scan each by itself", e.bucket, o.Bucket))
+		}
+		if err := checkManifest(e.bucket, o.Bucket); err != nil {
+			return err
 		}
 		b = appendURLEncoded(append(text.AppendGuardedCSV(b, o.Bucket), ','), o.Key)
 		if o.Version != nil {

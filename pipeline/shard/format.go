@@ -19,8 +19,11 @@ func parseFormat(text string) (format, error) {
 	text = strings.ToLower(cmp.Or(text, "uri"))
 	name, _, _ := strings.Cut(text, ".")
 	compression := text[len(name):]
-	if f, ok := formats.Named(name); ok && (compression == "" || name != "parquet" && (compression == ".gz" || compression == ".zst")) {
+	if f, ok := formats.Named(name); ok && (compression == "" || f.Extension != ".parquet" && (compression == ".gz" || compression == ".zst")) {
 		return format{f.Format, text, f.Extension + compression}, nil
 	}
-	return format{}, refusal.Errorf("%q is not a format: give one of %s; all but parquet may end in .gz or .zst", text, strings.Join(formats.Names(), ", "))
+	return format{}, refusal.Errorf("%q is not a format: give one of %s; all but those in Parquet may end in .gz or .zst", text, strings.Join(formats.Names(), ", "))
 }
+
+// Format returns that of the job's parts, as in [PlanOptions].
+func (j *Job) Format() string { return j.format.name }

@@ -17,6 +17,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+	"github.com/s3scan/s3scan/pipeline/output"
 )
 
 // MaxShards is the most shards of a job. It is the largest array that AWS Batch runs.
@@ -40,8 +41,8 @@ func rangesFor(shards int) int {
 type PlanOptions struct {
 	// Shards is from 1 to MaxShards.
 	Shards int `json:"shards"`
-	// Format is that of the parts: "uri" (the default), "key", "long", "jsonl", "csv" or
-	// "s3batch", any of which may end in ".gz" or ".zst", or "parquet".
+	// Format is that of the parts: a name from package formats, by default "uri". All but those
+	// in Parquet may end in ".gz" or ".zst".
 	Format string `json:"format,omitempty"`
 	// ID makes Plan safe to try again: a plan with this ID that is already in the place is
 	// returned as it is. If it is empty, a new one is made up.
@@ -52,10 +53,10 @@ type PlanOptions struct {
 // [pipeline.ErrInvalid]. The place needs no Client.
 func (o PlanOptions) Validate(place Place, scan *pipeline.Scan) error {
 	format, formatErr := parseFormat(o.Format)
-	terms := record.Terms{Faults: []error{formatErr, checkPath(place.Path)}, Not: map[record.Trait]string{
-		record.Limited: "shards cannot keep to a limit between them: leave it out, or scan in one process",
-		record.Saved:   "shards share out listing requests, and a saved listing takes none: read it in one process",
-	}}
+	terms := output.TermsOf(format.Format, place.Path).
+		Refusing(record.Limited, "shards cannot keep to a limit between them: leave it out, or scan in one process").
+		Refusing(record.Saved, "shards share out listing requests, and a saved listing takes none: read it in one process")
+	terms.Faults = append(terms.Faults, formatErr, checkPath(place.Path))
 	if o.Shards < 1 || o.Shards > MaxShards {
 		terms.Faults = append(terms.Faults, fmt.Errorf("a job cannot have %d shards: give 1 to %d", o.Shards, MaxShards))
 	}
@@ -82,6 +83,10 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 	if err != nil {
 		return nil, err
 	}
+	format, _ := parseFormat(o.Format) // validated above
+	if output.TermsOf(format.Format, place.Path).Asks.Bare {
+		scan = (*pipeline.Scan)((*flow.Scan)(scan).Bare())
+	}
 	q, effort := (*flow.Scan)(scan).Question(), (*flow.Scan)(scan).Settings().Effort
 	p := plan{header: header{version, cmp.Or(o.ID, newID())}, Fingerprint: q.Fingerprint(), Shards: o.Shards, Checked: true}
 	existing := func() (*Job, error) {
@@ -99,7 +104,6 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 
 	p.Dataset, p.Options.Options = q.Dataset, q.Options
 	p.Options.Effort = lister.Options{Listing: effort.Listing, RequestPayer: effort.RequestPayer, URLEncodedKeys: effort.URLEncodedKeys}
-	format, _ := parseFormat(o.Format) // validated above
 	p.Format = format.name
 	ranges := rangesFor(o.Shards)
 	if effort.MaxRequests > 0 { // a range takes about a request, and half is left for when it takes more

@@ -123,7 +123,7 @@ func (a *attempt) list(ctx context.Context, o RunOptions) (err error) {
 		o.Started((*pipeline.Scan)(a.scan))
 	}
 
-	encoder := a.format.NewEncoder(dst, a.question.Traits().Schema())
+	encoder := a.format.NewEncoder(dst, a.question.Schema())
 	if err := a.each(ctx, o.Budget, encoder.Encode); err != nil {
 		return err
 	}

@@ -14,8 +14,8 @@ func AddJob(cmd *cobra.Command, path *string, o *shard.PlanOptions) {
 	cli.Group(cmd, "Job", func(f *pflag.FlagSet) {
 		f.VarP(Path(path), "output", "o", "keep the job in `JOB`, a folder or an s3:// prefix that has none yet")
 		f.Var(Count(&o.Shards), "shards", "share the work out `N` ways")
-		f.StringVar(&o.Format, "format", "", "the `NAME` of the parts' format: uri (default), key, long, jsonl, csv, s3batch, "+
-			"each also with .gz or .zst, or parquet")
+		f.StringVar(&o.Format, "format", "", "the `NAME` of the parts' format: uri (default), or any other of scan's; "+
+			"text also with .gz or .zst")
 	})
 	cmd.Flags().Lookup("limit").Hidden = true // it is refused, with the reason
 }

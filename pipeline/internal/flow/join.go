@@ -22,8 +22,7 @@ type Chain struct {
 // and after them the scan's limit. The terms of the end are those of whatever takes the stream.
 func (s *Scan) Join(end record.Terms, steps ...Step) (*Chain, error) {
 	if end.Asks.Bare {
-		bare := *s
-		bare.question, s = s.question.Bare(), &bare
+		s = s.Bare()
 	}
 	fields, first := s.origin().Describe(s.question)
 	traits, err := first.Fit(record.Traits{Trait: s.question.Traits(), Fields: fields})
@@ -38,6 +37,7 @@ func (s *Scan) Join(end record.Terms, steps ...Step) (*Chain, error) {
 		c.in, err = c.in.then(step)
 		all, errs = append(all, step.Terms()), append(errs, err)
 	}
+	end.Faults = append(slices.Clip(end.Faults), s.checkRoots(end))
 	_, err = end.Fit(c.in.Traits)
 	var reads, writes []record.File
 	for _, terms := range append(all, end) {
@@ -50,6 +50,23 @@ func (s *Scan) Join(end record.Terms, steps ...Step) (*Chain, error) {
 		}
 	}
 	return c, refusal.All(append(errs, err, apart(reads, writes))...)
+}
+
+// Bare returns the scan without the default exclusions.
+func (s *Scan) Bare() *Scan {
+	bare := *s
+	bare.question = s.question.Bare()
+	return &bare
+}
+
+func (s *Scan) checkRoots(end record.Terms) (err error) {
+	if end.Roots != nil {
+		roots := s.question.Roots()
+		for i := 0; err == nil && i < len(roots); i++ {
+			err = end.Roots(roots[0], roots[i])
+		}
+	}
+	return err
 }
 
 // apart refuses a file that is written, and is also read or written as something else.

@@ -35,6 +35,13 @@ var (
 	errIncomplete = errors.New("nothing is committed: the pass is over, or its list is not complete")
 )
 
+// Schema returns that of the pass's list.
+func (p *Pass) Schema() record.Schema {
+	s := p.Traits.Schema()
+	s.Root = p.Question().Roots()[0]
+	return s
+}
+
 // Each implements [Stream].
 func (p *Pass) Each(ctx context.Context, take func(record.Batch) error) error {
 	if p.ran.Swap(true) {

@@ -26,3 +26,13 @@ func Shared(a, b []byte) int {
 
 // MaxKey is S3's limit on a key, in bytes.
 const MaxKey = 1024
+
+// IsClean reports whether a file system would leave a relative path as it is: no segment is empty, "." or "..".
+func IsClean(path string) bool {
+	for segment := range strings.SplitSeq(path, "/") {
+		if segment == "" || segment == "." || segment == ".." {
+			return false
+		}
+	}
+	return true
+}

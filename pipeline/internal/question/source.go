@@ -19,7 +19,8 @@ type Source struct {
 	Tree    bool     // the layout's tree should be there
 	Variant *Variant // nil if the dataset names it
 
-	excludable bool // wildcards find its objects, so exclusions apply
+	scheme     string // as it was written, in lower case
+	excludable bool   // wildcards find its objects, so exclusions apply
 	segments   int
 	rootDepth  int
 	rooted     bool // the resource had no glob, and its path was root
@@ -108,10 +109,14 @@ func (q *Question) readSources() error {
 		}
 	}
 	for _, uri := range d.Resources {
-		add(q.readResource(uri))
+		src, err := q.readResource(uri)
+		src.scheme = schemeOf(uri)
+		add(src, err)
 	}
 	for _, uri := range d.Keys {
-		add(q.readKey(uri))
+		src, err := q.readKey(uri)
+		src.scheme = schemeOf(uri)
+		add(src, err)
 	}
 	for job := range len(q.Sources) {
 		for _, src := range q.variantsOf(job) {

@@ -40,10 +40,18 @@ type Traits struct {
 func (t Trait) Has(traits Trait) bool { return t&traits != 0 }
 
 // A Schema says which columns a list has, besides those of every object.
-type Schema struct{ Versions, Changes bool }
+type Schema struct {
+	Versions, Changes bool
+	Root              Root // of the first resource; zero if it is not known
+}
+
+// A Root is the folder that a resource's paths are relative to.
+type Root struct{ Scheme, Bucket, Prefix string }
+
+func (r Root) String() string { return r.Scheme + "://" + r.Bucket + "/" + r.Prefix }
 
 // Schema returns that of the stream's list.
-func (t Trait) Schema() Schema { return Schema{t.Has(Versions), t.Has(Compared)} }
+func (t Trait) Schema() Schema { return Schema{Versions: t.Has(Versions), Changes: t.Has(Compared)} }
 
 // A File is one that a job reads or writes.
 type File struct {
@@ -66,6 +74,8 @@ type Terms struct {
 	Reads, Writes []File
 	// Asks is, for a sink, the Demand that it starts with.
 	Asks Demand
+	// Roots, if set, says for a sink why it cannot take a resource, in a question that begins with first.
+	Roots func(first, root Root) error
 
 	also []map[Trait]string // like Not
 }

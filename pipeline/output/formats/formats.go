@@ -25,6 +25,10 @@ var all = []Format{
 	{output.CSV, "csv", ".csv", nil},
 	{parquet.Format{}, "parquet", ".parquet", nil},
 	{output.S3Batch, "s3batch", ".csv", nil},
+	{output.S3Delete{}, "s3delete", ".jsonl", nil},
+	{output.Path, "path", ".txt", nil},
+	{parquet.Orphans{}, "iceberg-orphans", ".parquet", nil},
+	{parquet.Vacuum{}, "delta-vacuum", ".parquet", nil},
 }
 
 // Names returns those of the formats, the default first.
