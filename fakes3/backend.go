@@ -138,6 +138,11 @@ func (s backend) GetObjectVersion(bucket, key string, id gofakes3.VersionID, wan
 	if o.StorageClass != standard {
 		headers[storageClassHeader] = o.StorageClass
 	}
+	if o.Restoring {
+		headers["X-Amz-Restore"] = `ongoing-request="true"`
+	} else if !o.RestoredUntil.IsZero() {
+		headers["X-Amz-Restore"] = `ongoing-request="false", expiry-date="` + o.RestoredUntil.UTC().Format(http.TimeFormat) + `"`
+	}
 	hash, _ := hex.DecodeString(o.ETag) // for copies; etagHeader has the whole of it
 	return &gofakes3.Object{Name: key, Metadata: headers, Size: o.Size, Contents: io.NopCloser(content), Hash: hash, Range: part, VersionID: b.versionID(&e)}, nil
 }

@@ -53,7 +53,7 @@ func (d *document) add(e *entry) {
 	e.describe(&d.facts)
 	if !d.query.versions {
 		b := append(d.appendKey(append(d.contents, "<Contents><Key>"...), e.key), "</Key><LastModified>"...)
-		d.contents = append(d.appendFacts(d.appendTime(b)), "</Contents>"...)
+		d.contents = append(d.appendRestore(d.appendFacts(d.appendTime(b)), e), "</Contents>"...)
 		return
 	}
 	into, name := &d.contents, "Version"
@@ -68,7 +68,7 @@ func (d *document) add(e *entry) {
 	if e.marker {
 		b = append(b, "</LastModified>"+owner...)
 	} else {
-		b = d.appendFacts(b)
+		b = d.appendRestore(d.appendFacts(b), e)
 	}
 	*into = append(append(append(b, "</"...), name...), '>')
 }
@@ -86,6 +86,18 @@ func (d *document) appendFacts(b []byte) []byte {
 		b = append(b, owner...)
 	}
 	return append(d.appendFact(append(b, "<StorageClass>"...), d.facts.class), "</StorageClass>"...)
+}
+
+func (d *document) appendRestore(b []byte, e *entry) []byte {
+	w := e.written
+	if !d.query.restores || w == nil || !w.Restoring && w.RestoredUntil.IsZero() {
+		return b
+	}
+	b = append(strconv.AppendBool(append(b, "<RestoreStatus><IsRestoreInProgress>"...), w.Restoring), "</IsRestoreInProgress>"...)
+	if !w.Restoring {
+		b = append(w.RestoredUntil.UTC().AppendFormat(append(b, "<RestoreExpiryDate>"...), "2006-01-02T15:04:05.000Z"), "</RestoreExpiryDate>"...)
+	}
+	return append(b, "</RestoreStatus>"...)
 }
 
 func (d *document) appendFact(b, text []byte) []byte {

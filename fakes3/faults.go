@@ -37,16 +37,17 @@ type Faults struct {
 	EmptyStart int           `fault:"empty-start"` // begin every listing with this many empty, truncated pages
 	DropAfter  int           `fault:"drop-after"`  // break the connection after this entry, on each page's first try
 
-	StuckToken         bool `fault:"stuck-token"`   // hand back the token that was sent
-	CycleToken         bool `fault:"cycle-token"`   // hand out tokens A, B, A
-	MissingToken       bool `fault:"missing-token"` // say truncated and give no token
-	V1Only             bool `fault:"v1-only"`       // answer every listing as ListObjects version 1
-	IgnoreStartAfter   bool `fault:"ignore-start-after"`
-	EmptyOutsidePrefix bool `fault:"empty-outside-prefix"` // list nothing if StartAfter lies outside the prefix
-	RefuseMaxRune      bool `fault:"refuse-max-rune"`      // answer 500 to U+10FFFF in StartAfter, as Wasabi is said to
-	IgnoreEncoding     bool `fault:"ignore-encoding"`      // neither apply nor echo encoding-type
-	SpaceAsPercent     bool `fault:"space-as-percent"`     // encode a space as %20 and not as +
-	NoChecksums        bool `fault:"no-checksums"`         // leave out ChecksumAlgorithm and ChecksumType, as other servers and their dialects do
+	StuckToken          bool `fault:"stuck-token"`   // hand back the token that was sent
+	CycleToken          bool `fault:"cycle-token"`   // hand out tokens A, B, A
+	MissingToken        bool `fault:"missing-token"` // say truncated and give no token
+	V1Only              bool `fault:"v1-only"`       // answer every listing as ListObjects version 1
+	IgnoreStartAfter    bool `fault:"ignore-start-after"`
+	EmptyOutsidePrefix  bool `fault:"empty-outside-prefix"`  // list nothing if StartAfter lies outside the prefix
+	RefuseMaxRune       bool `fault:"refuse-max-rune"`       // answer 500 to U+10FFFF in StartAfter, as Wasabi is said to
+	IgnoreEncoding      bool `fault:"ignore-encoding"`       // neither apply nor echo encoding-type
+	SpaceAsPercent      bool `fault:"space-as-percent"`      // encode a space as %20 and not as +
+	IgnoreRestoreStatus bool `fault:"ignore-restore-status"` // list no RestoreStatus, though it is asked for
+	NoChecksums         bool `fault:"no-checksums"`          // leave out ChecksumAlgorithm and ChecksumType, as other servers and their dialects do
 
 	Dialect Dialect `fault:"dialect"` // The ones that reorder keys hold what they list in memory.
 

@@ -13,14 +13,14 @@ const maxPage = 1000
 
 // A query is a listing request as the server has understood it.
 type query struct {
-	prefix, delimiter        string
-	startAfter, token        string
-	maxKeys                  int // as asked for
-	limit                    int // as granted
-	at                       position
-	v2, versions, urlEncoded bool
-	owner, checksums         bool
-	dialect                  Dialect
+	prefix, delimiter          string
+	startAfter, token          string
+	maxKeys                    int // as asked for
+	limit                      int // as granted
+	at                         position
+	v2, versions, urlEncoded   bool
+	owner, checksums, restores bool
+	dialect                    Dialect
 }
 
 func invalidArgument(message string) *apiError {
@@ -46,6 +46,7 @@ func (x *exchange) parseQuery() (*query, *apiError) {
 	}
 	q.limit = min(q.maxKeys, x.server.opts.PageSize)
 	q.owner = !q.v2 || form.Get("fetch-owner") == "true"
+	q.restores = x.r.Header.Get("X-Amz-Optional-Object-Attributes") == "RestoreStatus" && !f.IgnoreRestoreStatus
 	if isDirectoryBucket(x.Bucket) {
 		q.dialect = Directory
 	}

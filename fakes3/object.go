@@ -23,6 +23,10 @@ type Object struct {
 	Modified time.Time
 	// StorageClass is STANDARD if empty.
 	StorageClass string
+	// Restoring says that a restore is under way, and RestoredUntil when a finished one expires. They
+	// count only for an object that is put, and are listed only on request.
+	Restoring     bool
+	RestoredUntil time.Time
 }
 
 const standard = "STANDARD"

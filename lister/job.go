@@ -32,11 +32,11 @@ func (r request) isProbe() bool { return r.of == nil && !r.rest }
 // goroutines and no clock.
 type listing struct {
 	plan.Job
-	planner  planner
-	versions bool
-	state    trust.State
-	probe    *trust.Ask // that has met an empty page
-	held     []heldReply
+	planner            planner
+	versions, restores bool
+	state              trust.State
+	probe              *trust.Ask // that has met an empty page
+	held               []heldReply
 }
 
 // A heldReply waits for the probe.
@@ -47,7 +47,7 @@ type heldReply struct {
 
 func newListing(job Job, method Listing, lastID *uint64) *listing {
 	choice := map[Listing]trust.Choice{Ranges: trust.Believe, Folders: trust.Avoid, Serial: trust.Avoid}[method]
-	l := &listing{Job: plan.Job{Guide: &guide.Guide{}, Folders: job.Folders, Hints: job.Hints}, versions: job.Versions}
+	l := &listing{Job: plan.Job{Guide: &guide.Guide{}, Folders: job.Folders, Hints: job.Hints}, versions: job.Versions, restores: job.Restores}
 	if job.Guide != nil {
 		l.Guide = guide.New(job.Guide.Below)
 	}
@@ -61,7 +61,7 @@ func (l *listing) next(spare bool) (request, bool) {
 	a, rest := l.Cover.Unasked(true)
 	if !rest {
 		if r, ok := l.propose(spare); ok {
-			r.Versions = l.versions
+			r.Versions, r.Restores = l.versions, l.restores
 			l.Cover.Asked(r.Query)
 			return r, true
 		}

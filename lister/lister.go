@@ -49,6 +49,8 @@ type Job struct {
 	// Versions delivers every version and delete marker of each key, newest first, as an Object with
 	// a [Version]. It is not for a job that wants Folders.
 	Versions bool
+	// Restores asks the server for each object's [Restore].
+	Restores bool
 	// Hints holds keys of an earlier listing, in byte order and about a page apart. The run then
 	// starts at full width. Wrong hints cost requests, and never a key.
 	Hints []string

@@ -10,7 +10,18 @@ import "github.com/s3scan/s3scan/lister/internal/store"
 //	ETag         string    // without quotes
 //	StorageClass string
 //	Version      *Version  // nil unless the job wants Versions
+//	Restore      Restore   // of use only if the job wants Restores
 type Object = store.Entry
+
+// A Restore says whether an archived object has a copy that can be read.
+type Restore = store.Restore
+
+// The values of a Restore besides zero, which is for an object that has no such copy, or needs none.
+const (
+	Restored = store.Restored
+	// RestoreUntold is for one that may be archived, from a server that may have ignored the question.
+	RestoreUntold = store.RestoreUntold
+)
 
 // A Version says which of a key's versions an object is. Its fields are:
 //
@@ -19,6 +30,7 @@ type Object = store.Entry
 //	DeleteMarker bool      // then the object has a time, but no size, ETag or storage class
 //	Newer        int64     // how many versions of the key are newer
 //	Replaced     time.Time // the earliest time of those, or zero if there are none
+//	Disputed     time.Time // if it is dated after the one listed before it, until when the key's history is in doubt
 type Version = store.Version
 
 // A Page is one delivery of a run. It may hold no objects.

@@ -35,7 +35,7 @@ type Options struct {
 	// each by itself.
 	Versions bool `json:"versions,omitempty"`
 	// AsOf selects the version that each key had at a time, unless that is a delete marker. It is
-	// written as Since is. A version that has since been removed for good cannot be seen.
+	// written as Since is, and a time of day includes all of its last unit. A version that has since been removed for good cannot be seen.
 	AsOf string `json:"as_of,omitempty"`
 	// Limit ends the list, with no error, after this many objects. Zero means no limit. A round of
 	// saved state gives so many of its changes, and the rest next time.

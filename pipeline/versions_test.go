@@ -22,9 +22,11 @@ func TestAsOf(t *testing.T) {
 	}
 	for _, pageSize := range []int{1, 2, 1000} {
 		server := fakeWith(t, fakes3.Options{PageSize: pageSize}, nil)
+		upload := on(2, "uploaded", 3) // dated from its start
+		upload.ETag = "abc-2"
 		server.PutVersions("b", on(2, "changed", 1), on(4, "changed", 2), on(6, "changed", 3),
 			on(2, "gone", 1), on(4, "gone", 0), on(6, "gone", 3), on(4, "tied", 1), on(4, "tied", 2),
-			on(3, "uploaded", 1), on(5, "uploaded", 2), on(2, "uploaded", 3)) // dated from the start of its upload
+			on(3, "uploaded", 1), upload)
 		for _, c := range []struct{ at, where, want string }{
 			{"2024-03-01", "", ""},
 			{"2024-03-03T23:59:59Z", "", "changed=1 gone=1 uploaded=3"},
@@ -42,6 +44,57 @@ func TestAsOf(t *testing.T) {
 			}
 			if slices.Sort(got); strings.Join(got, " ") != c.want {
 				t.Errorf("pages of %d, %+v: got %q", pageSize, c, got)
+			}
+		}
+	}
+}
+
+func TestAsOfIsAsFineAsTypedOrRefused(t *testing.T) {
+	at := func(ms int, size int64, id, etag string) fakes3.Version {
+		when := time.Date(2024, 3, 1, 10, 0, 0, ms*1e6, time.UTC)
+		return fakes3.Version{Object: fakes3.Object{Key: "y=1/k", Size: size, Modified: when, ETag: etag}, ID: id, DeleteMarker: size == 0}
+	}
+	put := func(ms int, size int64) fakes3.Version { return at(ms, size, "", "") }
+	type history = []fakes3.Version // the oldest first
+	fine := history{put(0, 1), put(5250, 2), put(5290, 3), put(5900, 4), put(59_000, 5), put(60_000, 6)}
+	for _, c := range []struct {
+		history
+		at, where, want string
+	}{
+		{fine, "", "", ""},
+		{fine, "T10:00:04Z", "", "1"},
+		{fine, "T10:00:05.250Z", "", "2"},
+		{fine, "T10:00:05.2Z", "", "3"},
+		{fine, " 10:00:05Z", "", "4"},
+		{fine, "T11:00+01:00", "", "5"},
+		{history{at(5000, 1, "null", "")}, "T10:00:05", "", "1"},
+		{history{at(5000, 1, "null", "")}, "T10:00:04", "", "versioning was off"},
+		{history{at(5000, 1, "null", "")}, "T10:00:04", "_file.size > 1", "versioning was off"},
+		{history{at(5000, 1, "null", "")}, "T10:00:04", "y == 2", ""},
+		{history{put(0, 1), at(5000, 0, "null", "")}, "T10:00:04", "", "versioning was off"},
+		{history{put(2000, 0), put(1000, 1)}, "T10:00:00", "", ""},
+		{history{put(2000, 0), put(1000, 1)}, "T10:00:03", "", "contradicts"},
+		{history{put(3000, 0), put(1000, 1), put(2000, 2)}, "T10:00:04", "", "contradicts"},
+		{history{put(2000, 0), put(1000, 1), put(5000, 2)}, "T10:00:03", "", "contradicts"},
+		{history{put(2000, 0), put(1000, 1), put(5000, 2)}, "T10:00:05", "", "2"},
+		{history{put(2000, 0), at(1000, 1, "", "abc-2")}, "T10:00:03", "", "1"},
+		{history{put(2000, 1), at(1000, 2, "", "abc-2")}, "T10:00:01", "", "contradicts"},
+	} {
+		for _, pageSize := range []int{1, 1000} {
+			server := fakeWith(t, fakes3.Options{PageSize: pageSize}, nil)
+			server.PutVersions("b", c.history...)
+			got := ""
+			for o, err := range mustNew(t, server, inB("**"), pipeline.Options{AsOf: "2024-03-01" + c.at, Where: c.where}).Objects(t.Context()) {
+				if errors.As(err, new(*pipeline.DoubtError)) && len(c.want) > 1 && strings.Contains(err.Error(), c.want) {
+					got += c.want
+				} else if err != nil {
+					t.Fatal(err)
+				} else {
+					got += fmt.Sprint(o.Size)
+				}
+			}
+			if got != c.want {
+				t.Errorf("pages of %d, %d versions, at %q where %q: got %q, want %q", pageSize, len(c.history), c.at, c.where, got, c.want)
 			}
 		}
 	}

@@ -153,6 +153,8 @@ func (n *node) onFile(bucket, name string, f *File) bool {
 		return some || f.Modified.IsZero()
 	case versionID:
 		return t.onText(f.VersionID)
+	case RestoredColumn:
+		return t.onText(strconv.FormatBool(f.Restored))
 	case isLatest:
 		return t.onText(strconv.FormatBool(f.Latest))
 	case deleteMarker:

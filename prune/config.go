@@ -82,6 +82,7 @@ type File struct {
 	Size         int64
 	Modified     time.Time
 	StorageClass string
+	Restored     bool
 
 	// These are for the [VersionColumns].
 	VersionID            string

@@ -115,7 +115,10 @@ func (b *builder) readsAsTime(e *filter.Expr, t *test, seconds bool, complain co
 	return true
 }
 
-var fileColumns = append([]string{"_file.name", "_file.path", "_file.size", "_file.modified", "_file.storage_class"}, versionColumns...)
+var fileColumns = append([]string{"_file.name", "_file.path", "_file.size", "_file.modified", "_file.storage_class", RestoredColumn}, versionColumns...)
+
+// RestoredColumn is the one of the [FileColumns] that a listing has only if it is asked for.
+const RestoredColumn = "_file.restored"
 
 // FileColumns returns the names by which a filter tests the object itself.
 func FileColumns() []string { return slices.Clone(fileColumns) }
@@ -133,7 +136,7 @@ func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint, doubt f
 		}
 	case e.Column == "_file.modified" || e.Part != "":
 		complain(e, fmt.Sprintf("%s cannot be tested like that", e.Column))
-	case (e.Column == isLatest || e.Column == deleteMarker) && !t.isTruthTest():
+	case (e.Column == isLatest || e.Column == deleteMarker || e.Column == RestoredColumn) && !t.isTruthTest():
 		complain(e, fmt.Sprintf("%s is true or false: write %[1]s == true", e.Column))
 	case e.Column == "_file.path" && e.Keyword != "RLIKE" && !strings.HasPrefix(text, "s3:") && (t.op != filter.Like || !strings.HasPrefix(text, "*")):
 		return doubt(fmt.Sprintf("_file.path is the whole address: write %.80q", "s3://BUCKET/"+text))

@@ -178,6 +178,8 @@ func fileColumnFor(name string) string {
 		return "_file.path"
 	case "storageclass":
 		return "_file.storage_class"
+	case "restored":
+		return RestoredColumn
 	case "versionid":
 		return versionID
 	case "islatest":

@@ -84,7 +84,8 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 		return nil, err
 	}
 	format, _ := parseFormat(o.Format) // validated above
-	if output.TermsOf(format.Format, place.Path).Asks.Bare {
+	bare := output.TermsOf(format.Format, place.Path).Asks.Bare
+	if bare {
 		scan = (*pipeline.Scan)((*flow.Scan)(scan).Bare())
 	}
 	q, effort := (*flow.Scan)(scan).Question(), (*flow.Scan)(scan).Settings().Effort
@@ -103,6 +104,9 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 	}
 
 	p.Dataset, p.Options.Options = q.Dataset, q.Options
+	if bare && p.Dataset.Exclusions == nil {
+		p.Dataset.Exclusions = []string{}
+	}
 	p.Options.Effort = lister.Options{Listing: effort.Listing, RequestPayer: effort.RequestPayer, URLEncodedKeys: effort.URLEncodedKeys}
 	p.Format = format.name
 	ranges := rangesFor(o.Shards)

@@ -108,6 +108,13 @@ func (s *scanner) entry(parent xmlscan.Tag, from int) error {
 		} else if !ok {
 			break
 		}
+		if string(tag.Local()) == "RestoreStatus" {
+			if e.Restore, err = s.restoreStatus(tag); err != nil {
+				return err
+			}
+			plain = false // so that no form has one, and a listing without them pays nothing
+			continue
+		}
 		start, field := s.Pos, fields[string(tag.Local())]
 		if err := s.field(&e, &v, tag, field); err != nil {
 			return err

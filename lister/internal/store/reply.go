@@ -81,6 +81,8 @@ type Listing struct {
 	// In a page of versions, Token is the next key marker, and Versions goes with Objects.
 	NextID   string
 	Versions []Version
+
+	toldRestore bool // some entry has a RestoreStatus
 }
 
 // Check returns l as the reply to q, or says why it cannot be that.

@@ -62,6 +62,7 @@ type scanner struct {
 type head struct {
 	truncated, toldTruncated bool
 	encoded, toldMarker      bool
+	toldRestore              bool
 	token, nextID            string
 	keyCount                 int
 }
@@ -240,7 +241,7 @@ func (s *scanner) folder(parent xmlscan.Tag) error {
 // listing checks the reply as a whole. Only now is it known whether names are URL-encoded, since
 // EncodingType may come last.
 func (s *scanner) listing(encoded bool) (Listing, error) {
-	l := Listing{Objects: s.memory.entries, Folders: s.folders, Truncated: s.truncated, Token: s.token, Memory: s.memory}
+	l := Listing{Objects: s.memory.entries, Folders: s.folders, Truncated: s.truncated, Token: s.token, Memory: s.memory, toldRestore: s.toldRestore}
 	if !s.toldTruncated {
 		return Listing{}, badReply("it does not say whether more follows")
 	}

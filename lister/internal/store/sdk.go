@@ -70,6 +70,10 @@ func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, 
 
 	d := &decoder{encoded: s.URLEncodedKeys, kind: objectsReply}
 	check := Listing.Check
+	var attributes []types.OptionalObjectAttributes
+	if q.Restores && !TraitsOf(q.Bucket).WholeFolders { // a directory bucket has no archive, and does not take the header
+		attributes = append(attributes, types.OptionalObjectAttributesRestoreStatus)
+	}
 	var err error
 	if q.Versions {
 		d.kind, check = versionsReply, Listing.CheckVersions
@@ -77,6 +81,7 @@ func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, 
 		_, err = s.Conn.Client().ListObjectVersions(ctx, &s3.ListObjectVersionsInput{
 			Bucket: &q.Bucket, Prefix: optional(q.Prefix), KeyMarker: optional(from.key), VersionIdMarker: optional(from.id),
 			MaxKeys: optional(int32(q.MaxKeys)), Delimiter: optional(q.Delimiter), EncodingType: types.EncodingTypeUrl, RequestPayer: payer,
+			OptionalObjectAttributes: attributes,
 		}, option, d.option)
 		if why := d.traits.NoVersions; why != "" {
 			err = noVersionsError(why)
@@ -85,12 +90,16 @@ func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, 
 		_, err = s.Conn.Client().ListObjectsV2(ctx, &s3.ListObjectsV2Input{
 			Bucket: &q.Bucket, Prefix: optional(q.Prefix), StartAfter: optional(q.StartAfter), ContinuationToken: optional(q.Token),
 			MaxKeys: optional(int32(q.MaxKeys)), Delimiter: optional(q.Delimiter), EncodingType: types.EncodingTypeUrl, RequestPayer: payer,
+			OptionalObjectAttributes: attributes,
 		}, option, d.option)
 	}
 	if why, ok := errors.AsType[noVersionsError](err); ok {
 		return Reply{}, why // bare, so that it is not tried again
 	} else if err != nil {
 		return Reply{}, err
+	}
+	if q.Restores && !d.traits.Sound && !d.listing.toldRestore {
+		markUntold(d.listing.Objects)
 	}
 	rep, err := check(d.listing, q)
 	rep.Traits = d.traits
@@ -112,6 +121,7 @@ func headReply(key string, out *s3.HeadObjectOutput) (Reply, error) {
 	o := Entry{
 		Key: key, Size: max(0, aws.ToInt64(out.ContentLength)), Modified: aws.ToTime(out.LastModified).UTC(),
 		ETag: strings.Trim(aws.ToString(out.ETag), `"`), StorageClass: cmp.Or(string(out.StorageClass), standardClass),
+		Restore: restoreIn(aws.ToString(out.Restore)),
 	}
 	return Reply{Entries: []Entry{o}}, nil
 }

@@ -44,6 +44,8 @@ type Query struct {
 	StartAfter, Token string
 	MaxKeys           int // zero leaves it to the server
 	Head, Versions    bool
+	// Restores asks for each entry's Restore.
+	Restores bool
 }
 
 // IsFolder reports whether an entry of the query's reply stands for all that starts with it.
@@ -67,6 +69,7 @@ type Entry struct {
 	ETag         string    `json:"etag"`
 	StorageClass string    `json:"storage_class"`
 	Version      *Version  `json:"version,omitempty"`
+	Restore      Restore   `json:"-"`
 }
 
 // A Reply is one page. Its entries and their strings last until Memory is released.
@@ -91,7 +94,7 @@ type Reply struct {
 
 // Traits is what is known of a kind of server.
 type Traits struct {
-	// Sound says that it keeps byte order and reads StartAfter rightly.
+	// Sound says that it keeps byte order, reads StartAfter rightly and tells of restores.
 	Sound bool
 	// Unsound says why StartAfter must not be sent to it, or is empty.
 	Unsound string

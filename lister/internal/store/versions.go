@@ -24,6 +24,7 @@ type Version struct {
 	Latest, DeleteMarker bool
 	Newer                int64
 	Replaced             time.Time
+	Disputed             time.Time `json:"-"`
 
 	history *History
 }
@@ -70,11 +71,11 @@ func (e *Entry) Own() Entry {
 func Follow(newer *Entry, e Entry) Entry {
 	v := *e.Version
 	v.ID, e.ETag, e.Key, e.Version = strings.Clone(v.ID), strings.Clone(e.ETag), strings.Clone(e.Key), &v
-	v.follow(newer)
+	v.follow(newer, e.Modified)
 	return e
 }
 
-func (v *Version) follow(newer *Entry) {
+func (v *Version) follow(newer *Entry, modified time.Time) {
 	if v.history = nil; newer == nil || newer.Version == nil {
 		return
 	}
@@ -83,7 +84,15 @@ func (v *Version) follow(newer *Entry) {
 	if v.Newer, v.Replaced = newer.Version.Newer+1, newer.Modified; v.Newer > 1 && newer.Version.Replaced.Before(v.Replaced) {
 		v.Replaced = newer.Version.Replaced
 	}
+	// Anything else that is out of order matters until the versions that came after both.
+	if v.Disputed = (time.Time{}); modified.After(newer.Modified) && !strings.Contains(newer.ETag, "-") {
+		if v.Disputed = newer.Version.Replaced; v.Disputed.Before(modified) {
+			v.Disputed = never
+		}
+	}
 }
+
+var never = time.Date(9999, 12, 31, 23, 59, 59, 999_999_999, time.UTC)
 
 // Spread returns the rows that some entries stand for. Given their page's Memory, it moves the rows
 // together in there, so no other entry of the page may be used afterwards.
@@ -145,7 +154,7 @@ func (l Listing) CheckVersions(q Query) (Reply, error) {
 			if rows[n].Version.Latest && !rows[0].Version.Latest {
 				return Reply{}, noVersionsError(fmt.Sprintf("it does not give those of %q newest first", rows[0].Key))
 			}
-			rows[n].Version.follow(&rows[n-1])
+			rows[n].Version.follow(&rows[n-1], rows[n].Modified)
 		}
 		if rows[0].Key < before {
 			return Reply{}, noVersionsError(fmt.Sprintf("it gives %q after %q", rows[0].Key, before))

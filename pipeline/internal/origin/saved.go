@@ -36,6 +36,9 @@ func (s Saved) Describe(q *question.Question) (record.Fields, record.Terms) {
 	if has&record.FieldBucket == 0 && slices.ContainsFunc(q.Sources, func(src question.Source) bool { return src.Bucket != q.Sources[0].Bucket }) {
 		terms.Faults = []error{fmt.Errorf("a scan of several buckets needs bucket, and the saved listing has only %v: save one as jsonl, csv or parquet", has)}
 	}
+	if q.TestsRestored() {
+		terms.Faults = append(terms.Faults, errors.New("a saved listing does not say which objects are restored: to test _file.restored, list the bucket"))
+	}
 	return has, terms
 }
 

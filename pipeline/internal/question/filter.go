@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/prune"
@@ -75,20 +74,18 @@ func (q *Question) readVersions() error {
 	refuse(q.Plan != nil && o.Folders && !o.Superset && slices.ContainsFunc(prune.FileColumns(), q.Plan.TestsFile), "folders have no _file columns: leave out that test, or --folders")
 	if o.AsOf != "" {
 		var err error
-		if q.Then, err = prune.ParseMoment(o.AsOf, o.Now); err != nil {
+		if q.Then, err = prune.ParseAsOf(o.AsOf, o.Now); err != nil {
 			errs = append(errs, fmt.Errorf("as-of cannot read %.40q: %w", o.AsOf, err))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func wasCurrent(o *lister.Object, at time.Time) bool {
-	v := o.Version
-	return !v.DeleteMarker && !o.Modified.After(at) && (v.Newer == 0 || v.Replaced.After(at))
-}
+// TestsRestored reports whether the filter needs to know which objects are restored.
+func (q *Question) TestsRestored() bool { return !q.Folders && q.Plan.TestsFile(prune.RestoredColumn) }
 
 func fileOf(o *lister.Object) prune.File {
-	f := prune.File{Key: o.Key, Size: o.Size, Modified: o.Modified, StorageClass: o.StorageClass}
+	f := prune.File{Key: o.Key, Size: o.Size, Modified: o.Modified, StorageClass: o.StorageClass, Restored: o.Restore == lister.Restored}
 	if v := o.Version; v != nil {
 		f.VersionID, f.Latest, f.DeleteMarker = v.ID, v.Latest, v.DeleteMarker
 	}

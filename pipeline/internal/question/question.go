@@ -120,7 +120,7 @@ func (q *Question) Tests() (fields record.Fields) {
 
 // KeyDecides reports whether the filter says the same of all objects that have one key.
 func (q *Question) KeyDecides() bool {
-	return q.Tests() == 0 && !slices.ContainsFunc(prune.VersionColumns(), q.Plan.TestsFile)
+	return q.Tests() == 0 && !q.TestsRestored() && !slices.ContainsFunc(prune.VersionColumns(), q.Plan.TestsFile)
 }
 
 func (q *Question) scopes() []prune.Scope {

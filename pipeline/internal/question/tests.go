@@ -1,6 +1,7 @@
 package question
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/s3scan/s3scan/lister"
@@ -21,6 +22,7 @@ type Tests struct {
 
 	judge *prune.Judge   // made when first needed
 	glob  *match.Matcher // likewise
+	doubt string         // about the last object, besides the judge's; Superset cannot settle it
 }
 
 // For returns the tests of a job.
@@ -44,14 +46,22 @@ func (t *Tests) Judge() *prune.Judge {
 // Filter applies the filter and AsOf, and finds the partitions of an object that passes.
 func (t *Tests) Filter(o *lister.Object) (partitions []prune.Partition, _ Reason) {
 	keep := true
+	if t.doubt = ""; t.q.AsOf != "" {
+		if why := unknownPast(o, t.q.Then); why != "" && t.Match(o.Key) && t.Judge().WhyKey(o.Key).Kept {
+			t.doubtPast(o.Key, why)
+			return nil, Keep
+		} else if !wasCurrent(o, t.q.Then) {
+			return nil, OtherTime
+		}
+	}
 	switch {
-	case t.q.AsOf != "" && !wasCurrent(o, t.q.Then):
-		return nil, OtherTime
 	case t.segments > 0 && strings.Count(o.Key, "/")+1 != t.segments:
 		// It cannot match, and a template would misread its folders and warn of them.
 		t.checkFit(o)
 	case t.q.Folders:
 		partitions, keep = t.Judge().KeepFolder(o.Key)
+	case o.Restore == lister.RestoreUntold:
+		partitions, keep = t.keepUntold(o)
 	default:
 		partitions, keep = t.Judge().Keep(fileOf(o))
 	}
@@ -65,10 +75,23 @@ func (t *Tests) Filter(o *lister.Object) (partitions []prune.Partition, _ Reason
 	return partitions, Keep
 }
 
+// keepUntold is in doubt about an object whose fate hangs on a restore that the server has not told of.
+func (t *Tests) keepUntold(o *lister.Object) ([]prune.Partition, bool) {
+	f, restored := fileOf(o), fileOf(o)
+	restored.Restored = true
+	_, ifRestored := t.Judge().Keep(restored)
+	partitions, keep := t.Judge().Keep(f)
+	if keep != ifRestored {
+		t.doubt = fmt.Sprintf("%s is not known for %q, in the class %.40q: the server is not AWS and sent no RestoreStatus, so it may ignore the question; "+
+			"name objects in full, which asks HeadObject, or test _file.storage_class", prune.RestoredColumn, "s3://"+t.src.Bucket+"/"+o.Key, o.StorageClass)
+	}
+	return partitions, keep || ifRestored
+}
+
 // InDoubt says why the object that Filter has last kept may not have been meant, or is "".
 func (t *Tests) InDoubt() string {
-	if t.judge == nil {
-		return ""
+	if t.doubt != "" || t.judge == nil {
+		return t.doubt
 	}
 	return t.judge.Doubt()
 }
