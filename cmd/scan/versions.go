@@ -14,8 +14,3 @@ func (q *query) addVersions(cmd *cobra.Command) {
 		f.Var(flags.Moment(&q.Options.AsOf), "as-of", "take the version that each key had at this `TIME`: a date, a time, or a span back")
 	})
 }
-
-// hideVersions is for a subcommand that refuses the flags, with the reason.
-func hideVersions(cmd *cobra.Command) {
-	cmd.Flags().Lookup("versions").Hidden, cmd.Flags().Lookup("as-of").Hidden = true, true
-}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/s3scan/s3scan/pipeline"
@@ -81,6 +82,23 @@ func (r result) Terms() record.Terms {
 		terms.Faults = []error{errors.New("a list of objects is of one side: ask only for some of A's, as with --only missing,different, or only for extra, which are B's")}
 	default:
 		terms.Asks.Fields = s.List.Columns().Shows
+		return s.withList(terms)
+	}
+	return terms
+}
+
+// withList adds what the list's format cannot take. The terms go to both sides, of which only A can have versions.
+func (s sink) withList(own record.Terms) record.Terms {
+	if s.options.Scan.AsOf != "" && slices.Contains(s.options.Only, Extra) {
+		return own
+	}
+	terms := output.TermsOf(s.List, s.Target.Path)
+	terms.Who, terms.Needs, terms.Asks, terms.Faults = own.Who, own.Needs, own.Asks, append(terms.Faults, own.Faults...)
+	for _, trait := range slices.Sorted(maps.Keys(own.Not)) {
+		terms = terms.Refusing(trait, own.Not[trait])
+	}
+	if _, deletes := s.List.(output.S3Delete); deletes {
+		terms = terms.Refusing(record.Past, "these are the versions to restore, and s3delete would remove them for good: give --format s3batch to copy them, or --only extra")
 	}
 	return terms
 }

@@ -34,6 +34,9 @@ func (e *textEncoder) appendJSON(b []byte, o *pipeline.Object) []byte {
 	if o.Change != 0 {
 		b = append(append(append(b, `,"change":"`...), o.Change.String()...), '"')
 	}
+	if e.schema.Past {
+		b = append(b, `,"was_current":true`...)
+	}
 	return append(b, '}')
 }
 

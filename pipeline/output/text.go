@@ -93,6 +93,9 @@ func (t Text) NewEncoder(w io.Writer, s Schema) Encoder {
 		if s.Changes {
 			e.buf = append(e.buf, ",change"...)
 		}
+		if s.Past {
+			e.buf = append(e.buf, ",was_current"...)
+		}
 		e.buf = append(e.buf, '\n')
 	}
 	return e
@@ -201,6 +204,9 @@ func (e *textEncoder) add(o *pipeline.Object) error {
 		}
 		if e.schema.Changes {
 			b = append(append(b, ','), o.Change.String()...)
+		}
+		if e.schema.Past {
+			b = append(b, ",true"...)
 		}
 	case Path:
 		path, err := pathOf(e.schema.Root, o)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 	"github.com/s3scan/s3scan/pipeline/saved/internal/rows"
@@ -44,9 +45,10 @@ type document struct {
 }
 
 type index struct {
-	Plan     string `json:"plan"`
-	Format   string `json:"format"`
-	Versions bool   `json:"versions"`
+	Plan     string          `json:"plan"`
+	Format   string          `json:"format"`
+	Versions bool            `json:"versions"`
+	Coverage json.RawMessage `json:"coverage"`
 	Parts    []struct {
 		Name   string `json:"name"`
 		Size   int64  `json:"size"`
@@ -147,7 +149,11 @@ func (l *Listing) followIndex(at string, x index) error {
 	} else if known != nil {
 		l.fields = known.layout.Fields()
 	}
-	l.distinct = true
+	coverage, err := record.ReadCoverage(string(x.Coverage))
+	if err != nil {
+		return err
+	}
+	l.distinct, l.coverage = true, coverage
 	for _, p := range x.Parts {
 		if !fs.ValidPath(p.Name) {
 			return fmt.Errorf("it is damaged: the part %q is not in the job's folder", p.Name)

@@ -52,6 +52,7 @@ type Listing struct {
 	fields      pipeline.Fields
 	distinct    bool // no key comes twice
 	inventory   *Inventory
+	coverage    *record.Coverage
 	written     time.Time // of its one file, if that is known
 }
 
@@ -116,7 +117,7 @@ func (l *Listing) open(ctx context.Context, path string) error {
 	case c.document == nil && len(c.parts) == 0 && namedAsDocument(path):
 		return io.ErrUnexpectedEOF
 	case c.document == nil:
-		l.files, l.fields = []file{{path: path}}, c.fields()
+		l.files, l.fields, l.coverage = []file{{path: path}}, c.fields(), record.CoverageOf(c.parts)
 		return nil
 	}
 	if err := l.follow(ctx, path, c.document); err != nil {
@@ -152,7 +153,7 @@ func (l *Listing) Fields() pipeline.Fields { return l.fields }
 
 // About tells a scan what it must know of the listing.
 func (l *Listing) About() record.About {
-	about := record.About{Name: l.path, Written: l.written, Distinct: l.distinct, Files: []string{l.found}}
+	about := record.About{Name: l.path, Written: l.written, Distinct: l.distinct, Coverage: l.coverage, Files: []string{l.found}}
 	for _, f := range l.files {
 		about.Files = append(about.Files, f.path)
 	}

@@ -89,3 +89,11 @@ func Label(encoder interface{ Close() error }, c Coverage) {
 		e.Label(CoverageKey, string(text))
 	}
 }
+
+// CoverageOf returns that of a file, which its last part has, or nil.
+func CoverageOf(parts []Listing) *Coverage {
+	if len(parts) == 0 {
+		return nil
+	}
+	return AboutOf(parts[len(parts)-1]).Coverage
+}

@@ -42,6 +42,7 @@ func (t Trait) Has(traits Trait) bool { return t&traits != 0 }
 // A Schema says which columns a list has, besides those of every object.
 type Schema struct {
 	Versions, Changes bool
+	Past              bool // the versions are those of one time
 	Root              Root // of the first resource; zero if it is not known
 }
 
@@ -51,7 +52,9 @@ type Root struct{ Scheme, Bucket, Prefix string }
 func (r Root) String() string { return r.Scheme + "://" + r.Bucket + "/" + r.Prefix }
 
 // Schema returns that of the stream's list.
-func (t Trait) Schema() Schema { return Schema{Versions: t.Has(Versions), Changes: t.Has(Compared)} }
+func (t Trait) Schema() Schema {
+	return Schema{Versions: t.Has(Versions), Changes: t.Has(Compared), Past: t.Has(Past)}
+}
 
 // A File is one that a job reads or writes.
 type File struct {

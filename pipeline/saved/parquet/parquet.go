@@ -42,6 +42,9 @@ func RowGroups(r io.ReaderAt, size int64) (groups []pipeline.Listing, err error)
 			columns, names = append(columns, c), append(names, c.Name())
 		}
 	}
+	if c := coverageOf(f); c != nil && c.Past {
+		names = append(names, "was_current")
+	}
 	layout, err := rows.Find(names)
 	if err != nil {
 		return nil, refusal.Of(err)
@@ -56,7 +59,7 @@ func RowGroups(r io.ReaderAt, size int64) (groups []pipeline.Listing, err error)
 	if total != f.NumRows() {
 		return nil, fmt.Errorf("it is damaged: its row groups have %d rows, and should have %d", total, f.NumRows())
 	}
-	return groups, nil
+	return labelled(groups, f)
 }
 
 // survive turns the panics with which the library meets some damaged files into errors.

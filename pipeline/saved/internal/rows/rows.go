@@ -38,13 +38,14 @@ const (
 	ETag
 	StorageClass
 	versionID
+	wasCurrent // only a list of one time has it
 )
 
 // columns is keyed by scan's names and S3 Inventory's, in lower case and without separators.
 var columns = map[string]Column{
 	"islatest": IsLatest, "deletemarker": DeleteMarker, "isdeletemarker": DeleteMarker, "change": Change,
 	"uri": URI, "bucket": Bucket, "key": Key, "size": Size, "etag": ETag, "storageclass": StorageClass,
-	"modified": Modified, "lastmodified": Modified, "lastmodifieddate": Modified, "versionid": versionID,
+	"modified": Modified, "lastmodified": Modified, "lastmodifieddate": Modified, "versionid": versionID, "wascurrent": wasCurrent,
 }
 
 var fields = [versionID]pipeline.Fields{
@@ -102,6 +103,9 @@ func Find(names []string) (Layout, error) {
 		}
 	default:
 		return nil, fmt.Errorf("it has no column named uri or key, only %.200q", strings.Join(names, ", "))
+	}
+	if has(wasCurrent) { // each row is its key's object, be it the latest or not
+		delete(at, IsLatest)
 	}
 	var layout Layout
 	for c := range versionID {
