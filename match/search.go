@@ -20,14 +20,21 @@ type position struct {
 	*state
 }
 
+// everything stands for all the states that match whatever follows, of which a list of globs has very many.
+var everything = &state{}
+
 func (r Rooted) step(p position, b byte) position {
 	switch {
 	case p.state == nil, p.left != "" && p.left[0] != b:
 		return position{}
+	case p.state == everything:
+		return p
 	case p.left != "":
 		return position{p.left[1:], p.state}
 	}
-	if next := r.dfa.step(p.state, b); len(next.threads) > 0 {
+	if next := r.dfa.step(p.state, b); next.covers >= 0 {
+		return position{"", everything}
+	} else if len(next.threads) > 0 {
 		return position{"", next}
 	}
 	return position{}

@@ -45,7 +45,7 @@ func TestETags(t *testing.T) {
 	client := s3.New(server.Client().Options(), func(o *s3.Options) { o.HTTPClient = encrypting{o.HTTPClient} })
 	c := mustNew(t, diff.Side{Client: client, Resource: "s3://a"}, diff.Side{Client: client, Resource: "s3://b"}, diff.Options{})
 	got, err := differences(t, c)
-	if want := []string{"different corrupt", "unknown customer", "unknown kms", "unknown parts", "unknown zeros"}; err != nil || !slices.Equal(got, want) || server.Counts().Requests != 2+4 {
+	if want := []string{"different corrupt", "unknown customer", "unknown kms", "unknown parts", "unknown zeros"}; err != nil || !slices.Equal(got, want) || server.Counts().Requests != 2+5 { // a 400 is tried twice
 		t.Errorf("got %q, %v in %d requests", got, err, server.Counts().Requests)
 	}
 
@@ -53,7 +53,7 @@ func TestETags(t *testing.T) {
 		put(fmt.Sprint("many/", i), one, two)
 	}
 	_, err = differences(t, c)
-	if r := c.Report(); err != nil || c.Summary().Different != 998 || r.Heads != 1998 || len(r.Warnings) != 1 {
+	if r := c.Report(); err != nil || c.Summary().Different != 998 || r.Heads != 1999 || len(r.Warnings) != 1 {
 		t.Errorf("got %+v, %v, %d heads, %q", c.Summary(), err, r.Heads, r.Warnings)
 	}
 }
