@@ -40,7 +40,8 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 		return []string{"the server takes only BUCKET.host: " + useVirtualHosts}
 	}
 	switch {
-	case errors.As(err, new(*pipeline.DoubtError)) && !strings.Contains(err.Error(), "--allow-empty"), is(pipeline.ErrInvalid) && strings.Contains(err.Error(), "skips nothing"):
+	case errors.As(err, new(*pipeline.DoubtError)) && !strings.Contains(err.Error(), "--allow-empty") && !strings.Contains(err.Error(), "--from-complete"),
+		is(pipeline.ErrInvalid) && strings.Contains(err.Error(), "skips nothing"):
 		offer("superset", "if your reader filters the rows itself, --superset keeps what is in doubt")
 	case is(lister.ErrDenied) && wrote(err):
 		list = append(list, "writing needs s3:PutObject on the key; --profile chooses other credentials")
