@@ -44,7 +44,7 @@ func TestRestored(t *testing.T) {
 		status            int
 	}{
 		{fakes3.Options{}, "*", is, "back back2", 0},
-		{fakes3.Options{PageSize: 1}, "*", isNot, "cold coming warm", 0},
+		{fakes3.Options{}, "*", isNot, "cold coming warm", 0},
 		{fakes3.Options{}, "*", "_file.restored == 1", "", 2},
 		{other, "*", is, "back back2", 0},
 		{deaf, "*", is, "", 4},
@@ -63,6 +63,22 @@ func TestRestored(t *testing.T) {
 		if keys, _, _, err := (asking{inB(key), pipeline.Options{Where: is}}).of(t, withArchive(t, deaf)); len(keys) != want || err != nil {
 			t.Errorf("%s by name: got %q, %v", key, keys, err)
 		}
+	}
+}
+
+func TestAWSIsBelievedWithoutRestoreStatus(t *testing.T) {
+	scan, err := pipeline.New(withArchive(t, fakes3.Options{PageSize: 1}).AWSClient
+clientOptions(), inB("cold*"), pipeline.Options{Where: "_file.restored == false"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, err := range scan.Objects(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if n := scan.Report().Objects; n != 1 {
+		t.Errorf("%d objects", n)
 	}
 }
 
