@@ -67,8 +67,7 @@ func TestRestored(t *testing.T) {
 }
 
 func TestAWSIsBelievedWithoutRestoreStatus(t *testing.T) {
-	scan, err := pipeline.New(withArchive(t, fakes3.Options{PageSize: 1}).AWSClient
-clientOptions(), inB("cold*"), pipeline.Options{Where: "_file.restored == false"})
+	scan, err := pipeline.New(withArchive(t, fakes3.Options{PageSize: 1}).AWSClient(), inB("cold*"), pipeline.Options{Where: "_file.restored == false"})
 	if err != nil {
 		t.Fatal(err)
 	}

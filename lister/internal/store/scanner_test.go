@@ -38,7 +38,7 @@ func withChecksum(key string) string {
 }
 
 func usual(key string) Entry {
-	return Entry{key, 1234, time.Date(2024, 3, 15, 10, 20, 30, 456e6, time.UTC), "d41d8cd98f00b204e9800998ecf8427e", "STANDARD", nil}
+	return Entry{key, 1234, time.Date(2024, 3, 15, 10, 20, 30, 456e6, time.UTC), "d41d8cd98f00b204e9800998ecf8427e", "STANDARD", nil, NotRestored}
 }
 
 var readable = []struct {
@@ -54,14 +54,14 @@ var readable = []struct {
 		Listing{Objects: []Entry{usual("a b c+d=")}, Folders: []string{"é/"}}},
 	{"entries that differ in form", document(complete + contents("a") + contents("b&amp;") + withChecksum("c") + contents("d") + withChecksum("e") +
 		strings.Replace(contents("f"), "STANDARD", "GLACIER", 1) + contents("g")),
-		Listing{Objects: []Entry{usual("a"), usual("b&"), usual("c"), usual("d"), usual("e"), {"f", 1234, usual("").Modified, usual("").ETag, "GLACIER", nil}, usual("g")}}},
+		Listing{Objects: []Entry{usual("a"), usual("b&"), usual("c"), usual("d"), usual("e"), {"f", 1234, usual("").Modified, usual("").ETag, "GLACIER", nil, NotRestored}, usual("g")}}},
 	{"encoded names that begin alike", document(complete + encoded + contents("a%3Db+") + contents("a%3Db+%21") + contents("a%3Dc") + contents("a%3E") + contents("a%4A")),
 		Listing{Objects: []Entry{usual("a=b "), usual("a=b !"), usual("a=c"), usual("a>"), usual("aJ")}}},
 	{"spaces are part of a key", document(complete + contents(" a\n")), Listing{Objects: []Entry{usual(" a\n")}}},
 	{"written another way", "\uFEFF<s3:ListBucketResult xmlns:s3='x>'>\n <!-- <Contents> -->\n <s3:Contents >\n  <s3:Owner><ID>1</ID><Name/></s3:Owner>\n" +
 		"  <s3:Size>7</s3:Size><s3:Key><![CDATA[<a>]]>b</s3:Key><s3:ETag>\"e-2\"</s3:ETag><s3:StorageClass>GLACIER</s3:StorageClass>\n" +
 		"  <s3:LastModified>2024-02-29T01:00:00+01:00</s3:LastModified></s3:Contents><s3:Prefix/><s3:IsTruncated>false</s3:IsTruncated></s3:ListBucketResult>\n",
-		Listing{Objects: []Entry{{"<a>b", 7, time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC), "e-2", "GLACIER", nil}}}},
+		Listing{Objects: []Entry{{"<a>b", 7, time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC), "e-2", "GLACIER", nil, NotRestored}}}},
 }
 
 // scanListing returns a page without its memory.
@@ -157,7 +157,7 @@ func bySDK(xml []byte) (l Listing, err error) {
 		if o.StorageClass == "" {
 			o.StorageClass = standardClass
 		}
-		l.Objects = append(l.Objects, Entry{name(o.Key), aws.ToInt64(o.Size), aws.ToTime(o.LastModified).UTC(), strings.Trim(aws.ToString(o.ETag), `"`), string(o.StorageClass), nil})
+		l.Objects = append(l.Objects, Entry{name(o.Key), aws.ToInt64(o.Size), aws.ToTime(o.LastModified).UTC(), strings.Trim(aws.ToString(o.ETag), `"`), string(o.StorageClass), nil, NotRestored})
 	}
 	for _, p := range out.CommonPrefixes {
 		l.Folders = append(l.Folders, name(p.Prefix))

@@ -67,7 +67,7 @@ func (Orphans) Terms() record.Terms {
 func (Orphans) NewEncoder(w io.Writer, s output.Schema) output.Encoder {
 	return newTable(w, s.Root, func(address string, o *pipeline.Object) (row orphanRow, _ error) {
 		// Iceberg takes every path that starts with its location for its own, so t has all of t2 for orphans.
-		if table, _, below := strings.Cut(strings.TrimPrefix(o.Key, s.Root.Prefix), "/metadata/"); below && strings.HasSuffix(strings.TrimSuffix(o.Key, ".gz"), ".metadata.json") {
+		if table, _, below := strings.Cut(strings.TrimPrefix(o.Key, s.Root.Prefix), "/metadata/"); below && isIcebergMetadata(o.Key) {
 			return row, fmt.Errorf("it is of a table below the listing prefix, and Iceberg could take one table's files for another's orphans: scan one table, as in %q", s.Root.String()+table+"/**")
 		}
 		if strings.HasSuffix(o.Key, "/") {
@@ -83,9 +83,17 @@ func (Vacuum) NewEncoder(w io.Writer, s output.Schema) output.Encoder {
 		if !keypath.IsClean(strings.TrimSuffix(o.Key, "/")) {
 			return row, errors.New("it has an empty, . or .. segment, so Delta would delete another file: leave it out with --exclude")
 		}
+		// Delta spares the folder named metadata when it lists, and not its files when it is given them.
+		if strings.HasPrefix(o.Key, s.Root.Prefix+"metadata/") && isIcebergMetadata(o.Key) {
+			return row, errors.New("it is the table's Iceberg metadata, which VACUUM would delete: add --exclude './metadata/**'")
+		}
 		address, isDir := strings.CutSuffix(address, "/")
 		return vacuumRow{address, o.Size, isDir, o.Modified.UnixMilli()}, nil
 	})
+}
+
+func isIcebergMetadata(key string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(key, ".gz"), ".metadata.json")
 }
 
 // A table writes a row for each object.
