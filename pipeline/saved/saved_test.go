@@ -126,6 +126,12 @@ func TestEveryKeyThroughEveryFormatAndBack(t *testing.T) {
 	long := append(sample.Logs(0, 2100), awkward...)
 	dir := t.TempDir()
 	for i, f := range everyFormat {
+		long := slices.Clone(long)
+		if f.Format == output.Format(output.S3Batch) { // it takes one bucket
+			for j := range long {
+				long[j].Bucket = "b"
+			}
+		}
 		content := encoded(t, f, awkward)
 		expect(t, put(t, fmt.Sprint(dir, "/", i), content), withParquet, f.fields, awkward)
 		expect(t, put(t, fmt.Sprint(dir, "/gzip", i), gzipped(content)), withParquet, f.fields, awkward)

@@ -170,7 +170,10 @@ func TestAStoredJobCanBeFinished(t *testing.T) {
 	if !slices.Contains(index.Parts, sample.Parts[0]) {
 		t.Errorf("the index lacks the stored part %+v", sample.Parts[0])
 	}
-	sample.Parts, sample.Requests = index.Parts, index.Requests
+	if c := index.Coverage; c == nil || len(c.Exclusions) == 0 {
+		t.Errorf("the stored part may have hidden names, and the coverage is %+v", c)
+	}
+	sample.Parts, sample.Requests, sample.Coverage = index.Parts, index.Requests, index.Coverage
 	if !reflect.DeepEqual(index, sample) {
 		t.Errorf("got %+v, want %+v", index, sample)
 	}
