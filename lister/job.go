@@ -16,17 +16,19 @@ type planner interface {
 	Took(*cover.Request, cover.Result)
 	Failed(r *cover.Request, err error, mended bool) (goesOn bool)
 	Wake()
+	Walked() plan.Walks
 }
 
-// A request is a query, and who made it. Trust's probe, and a request for the rest of a key's versions,
-// are not the planner's.
+// A request is a query, and who made it. Trust's probe, a request for the rest of a key's versions, and
+// one that is made early are not the planner's.
 type request struct {
 	trust.Ask
-	of   *cover.Request
-	rest bool
+	of    *cover.Request
+	rest  bool
+	early bool
 }
 
-func (r request) isProbe() bool { return r.of == nil && !r.rest }
+func (r request) isProbe() bool { return r.of == nil && !r.rest && !r.early }
 
 // A listing is one job under way. It passes each reply through trust, cover and plan, and has no
 // goroutines and no clock.
@@ -37,6 +39,7 @@ type listing struct {
 	state              trust.State
 	probe              *trust.Ask // that has met an empty page
 	held               []heldReply
+	ahead              ahead
 }
 
 // A heldReply waits for the probe.
@@ -47,10 +50,11 @@ type heldReply struct {
 
 func newListing(job Job, method Listing, lastID *uint64) *listing {
 	choice := map[Listing]trust.Choice{Ranges: trust.Believe, Folders: trust.Avoid, Serial: trust.Avoid}[method]
-	l := &listing{Job: plan.Job{Guide: &guide.Guide{}, Folders: job.Folders, Hints: job.Hints}, versions: job.Versions, restores: job.Restores}
+	l := &listing{Job: plan.Job{Guide: &guide.Guide{}, Folders: job.Folders, Hints: job.Hints, Walks: job.Walks}, versions: job.Versions, restores: job.Restores}
 	if job.Guide != nil {
 		l.Guide = guide.New(job.Guide.Below)
 	}
+	l.ahead = newAhead(job, l.Guide)
 	l.Server = trust.NewServer(job.Bucket, job.Work.known(), choice)
 	l.Cover, l.state = cover.New(job.Work.Units, job.Folders, l.Guide, l.Server, lastID), l.Server.State()
 	return l
@@ -60,9 +64,16 @@ func newListing(job Job, method Listing, lastID *uint64) *listing {
 func (l *listing) next(spare bool) (request, bool) {
 	a, rest := l.Cover.Unasked(true)
 	if !rest {
-		if r, ok := l.propose(spare); ok {
+		for r, ok := l.propose(spare); ok; r, ok = l.propose(spare) {
 			r.Versions, r.Restores = l.versions, l.restores
 			l.Cover.Asked(r.Query)
+			if e := l.ahead.claim(r); e == nil {
+				return r, true
+			} else if e.come {
+				l.handle(r, e.reply, nil)
+			}
+		}
+		if r, ok := l.ahead.next(); ok {
 			return r, true
 		}
 		a, rest = l.Cover.Unasked(false)
@@ -90,6 +101,13 @@ func (l *listing) propose(spare bool) (request, bool) {
 
 // handle takes the outcome of a request.
 func (l *listing) handle(r request, reply store.Reply, err error) {
+	if r.early {
+		wanted := l.ahead.take(r.Query, reply, err)
+		if wanted == nil {
+			return
+		}
+		r = *wanted
+	}
 	if l.Cover.TakeRest(r.Query, reply, err, r.rest); r.rest {
 		return
 	}

@@ -54,6 +54,9 @@ type Job struct {
 	// Hints holds keys of an earlier listing, in byte order and about a page apart. The run then
 	// starts at full width. Wrong hints cost requests, and never a key.
 	Hints []string
+	// Walks are those of an earlier run's last [Page]. Their levels are asked for at once, and not one after
+	// another. Wrong ones cost requests too. They are for Work that is [Under] a prefix, and has no limit on requests.
+	Walks Walks
 }
 
 // Stats counts what a Lister has done, over all its runs.

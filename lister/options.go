@@ -100,3 +100,6 @@ func (o Options) withDefaults() Options {
 	}
 	return o
 }
+
+// capped reports whether requests are to be spared.
+func (o Options) capped() bool { return o.Thrifty || o.MaxRequests > 0 || o.MaxRPS > 0 }

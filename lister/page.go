@@ -1,6 +1,9 @@
 package lister
 
-import "github.com/s3scan/s3scan/lister/internal/store"
+import (
+	"github.com/s3scan/s3scan/lister/internal/plan"
+	"github.com/s3scan/s3scan/lister/internal/store"
+)
 
 // An Object is one entry of a listing. Its fields are:
 //
@@ -33,6 +36,9 @@ const (
 //	Disputed     time.Time // if it is dated after the one listed before it, until when the key's history is in doubt
 type Version = store.Version
 
+// Walks holds the prefixes whose folders a run has listed on its way to the keys, each with how many it entered.
+type Walks = plan.Walks
+
 // A Page is one delivery of a run. It may hold no objects.
 type Page struct {
 	// Job is the index of the job that Objects and Edges belong to.
@@ -47,6 +53,8 @@ type Page struct {
 
 	// Edges is set on the last page of a job that has finished without a failure.
 	Edges *Edges
+	// Walks is set with it.
+	Walks Walks
 
 	// Position is set from time to time if Options.PositionEvery asks for it. It accounts for
 	// this page and all before it.

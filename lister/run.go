@@ -49,7 +49,7 @@ type outcome struct {
 func (l *Lister) newRun(jobs []Job, deliver func(Page) error) *run {
 	return &run{
 		lister: l, jobs: slices.Clone(jobs), deliver: deliver, listings: make([]*listing, len(jobs)),
-		shared: plan.NewRun(l.opts.Concurrency, l.opts.Thrifty || l.opts.MaxRequests > 0 || l.opts.MaxRPS > 0),
+		shared: plan.NewRun(l.opts.Concurrency, l.opts.capped()),
 		lastID: rand.Uint64N(1 << 52), // those of different runs must differ, as a consumer may keep their pages together
 	}
 }
@@ -162,7 +162,11 @@ func (r *run) next() (o outcome, ok bool, err error) {
 }
 
 func (r *run) begin() {
-	l := newListing(r.jobs[r.begun], r.lister.opts.Listing, &r.lastID)
+	job, opts := r.jobs[r.begun], r.lister.opts
+	if units := job.Work.Units; job.Folders || job.Versions || opts.capped() || opts.Concurrency == 1 || len(units) != 1 || units[0].Bounded() || len(units[0].Done) > 0 {
+		job.Walks = nil
+	}
+	l := newListing(job, r.lister.opts.Listing, &r.lastID)
 	if l.planner = plan.New(l.Job, r.shared); r.survey != nil {
 		l.planner = r.survey(l.Job)
 	}
@@ -190,7 +194,7 @@ func (r *run) flush(job int) error {
 	edges := &Edges{Disordered: l.Server.Disordered(), Fallback: l.Server.State() == trust.Tokens}
 	edges.First, edges.Beyond = l.Cover.Edges()
 	r.listings[job], r.jobs[job] = nil, Job{Work: workOf(l.Server.Known())}
-	return r.deliver(Page{Job: job, Edges: edges})
+	return r.deliver(Page{Job: job, Edges: edges, Walks: l.planner.Walked()})
 }
 
 func (r *run) position() *Position {

@@ -21,7 +21,8 @@ var kind = sealed.Kind[header]{Name: "hints", Version: 1}
 
 // A header is all that a file holds.
 type header struct {
-	Keys map[string][]string `json:"keys"` // by bucket
+	Keys  map[string][]string `json:"keys"` // by bucket
+	Walks record.Walks        `json:"walks,omitempty"`
 }
 
 // A File is a hints file, local or in S3. It has no lock: of two scans at once, the last to save

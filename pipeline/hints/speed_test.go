@@ -1,7 +1,9 @@
 package hints_test
 
 import (
+	"context"
 	"flag"
+	"maps"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/fakes3/shapes"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/job"
 	"github.com/s3scan/s3scan/pipeline/state"
 )
 
@@ -129,5 +132,58 @@ func TestRoundTripsOfASecondRoundOfState(t *testing.T) {
 				measure(server, keys/1000, run).expect(t, "second", cost{min(7, first.roundTrips-1), 300})
 			})
 		})
+	}
+}
+
+func TestRoundTripsOfARepeatedQuestion(t *testing.T) {
+	trail := fakes3.CloudTrail(fakes3.Logs{Accounts: 20, Regions: 6, Days: 24, Files: 60})
+	for _, c := range []struct {
+		name, layout, glob, since, stranger string
+		keys                                fakes3.Keys
+		cold                                int
+	}{
+		{"CloudTrail", "cloudtrail", "", "1d", "AWSLogs/7/CloudTrail/eu/2024/03/21/f", trail, 6},
+		{"flow logs", "", "**", "6h", "AWSLogs/aws-account-id=7/year=2024/month=03/day=21/hour=00/f", fakes3.FlowLogs(fakes3.Logs{Accounts: 3, Regions: 4, Days: 24, Files: 12}), 11},
+	} {
+		for _, kept := range []string{"hints", "state"} {
+			t.Run(c.name+" with "+kept, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					server, path := fakes3.New(fakes3.Options{Latency: roundTrip}), filepath.Join(t.TempDir(), "kept")
+					server.AddBucket("b", c.keys)
+					run := func(hour int, path string) (took cost, keys map[string]bool) {
+						scan, err := pipeline.New(server.Client(), pipeline.Dataset{Resources: []string{"s3://b/" + c.glob}, Layout: c.layout},
+							pipeline.Options{Since: c.since, Until: "now", Now: time.Date(2024, 3, 20, hour, 30, 0, 0, time.UTC)})
+						check(t, err)
+						keys = map[string]bool{}
+						j := job.Job{Scan: scan, Hints: path, Sink: job.Workers(1, func(_ context.Context, o pipeline.Object) error {
+							keys[o.Key] = true
+							return nil
+						})}
+						if kept == "state" {
+							j.Hints, j.State = "", path
+						}
+						return measure(server, 0, func() { check(t, j.Run(t.Context())) }), keys
+					}
+					_, given := run(22, path)
+					for hour := 23; hour <= 26; hour++ { // into the next day
+						if hour == 26 {
+							server.Put("b", fakes3.Object{Key: c.stranger})
+						}
+						cold, want := run(hour, "")
+						again, got := run(hour, path)
+						if maps.Copy(given, got); kept == "state" {
+							got = maps.Clone(given)
+							maps.DeleteFunc(got, func(key string, _ bool) bool { return !want[key] })
+						}
+						if !maps.Equal(got, want) || want[c.stranger] != (hour == 26) {
+							t.Fatalf("at %d: got %d keys, want %d", hour, len(got), len(want))
+						} else if hour < 26 {
+							cold.expect(t, "alone", cost{c.cold, cold.requests})
+							again.expect(t, "again", cost{3, cold.requests * 11 / 10})
+						}
+					}
+				})
+			})
+		}
 	}
 }

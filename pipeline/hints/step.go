@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"reflect"
 	"sync/atomic"
 
 	"github.com/s3scan/s3scan/pipeline"
@@ -24,7 +23,7 @@ type step struct {
 	hints record.Hints
 
 	loaded, unusable bool
-	saved            map[string][]string // nil if the file is missing or damaged
+	saved            *header // nil if the file is missing or damaged
 	warnings         []string
 }
 
@@ -71,7 +70,8 @@ func (s *step) load(ctx context.Context, files blob.Store) error {
 		s.unusable, s.warnings = true, []string{fmt.Sprintf("this scan goes without hints, and leaves the file as it is: %v", err)}
 	case keys != nil:
 		s.hints.SetKeys(keys.Keys)
-		s.saved = s.hints.Keys()
+		record.SetWalks(&s.hints, keys.Walks)
+		s.saved = s.current()
 	}
 	s.loaded = true
 	return nil
@@ -88,21 +88,23 @@ func (s *step) read(ctx context.Context, files blob.Store) (*header, error) {
 	return &r.Header, r.Close()
 }
 
+func (s *step) current() *header { return &header{s.hints.Keys(), record.WalksOf(&s.hints)} }
+
 func (s *step) save(ctx context.Context, files blob.Store) error {
-	keys := s.hints.Keys()
-	if s.unusable || keys == nil || s.saved != nil && maps.EqualFunc(keys, s.saved, slices.Equal) {
+	now := s.current()
+	if s.unusable || now.Keys == nil || reflect.DeepEqual(now, s.saved) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	_, err := s.read(ctx, files) // something else may have taken the name since
 	if err == nil || errors.Is(err, sealed.ErrDamaged) {
-		_, err = kind.Replace(ctx, files, s.path, blob.Condition{}, header{keys}, nil)
+		_, err = kind.Replace(ctx, files, s.path, blob.Condition{}, *now, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("write hints %q: %w", s.path, err)
 	}
-	s.saved = keys
+	s.saved = now
 	return nil
 }
 

@@ -36,6 +36,7 @@ type comparison struct {
 	filed   bool // as in the next header
 	ration  ration
 
+	route  record.Hints
 	marks  marks
 	ledger *ledger // nil until the listing is complete
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/pipeline/internal/question"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/sealed"
 )
 
@@ -41,6 +42,8 @@ type header struct {
 	Left int64 `json:"left,omitempty"`
 	// Filed says that the last list went into a file, which may not have been loaded yet.
 	Filed bool `json:"filed,omitempty"`
+	// Walks are hints for the next listing.
+	Walks record.Walks `json:"walks,omitempty"`
 	// PerPage, if not zero, is how many of the entries came from one page of the listing, on average.
 	PerPage int `json:"per_page,omitempty"`
 	// Retrying is from version 1, which had no entries for failed objects. They lie after Horizon.

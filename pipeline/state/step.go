@@ -148,7 +148,8 @@ func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow
 	c.seen = seen.Seen
 	d.Anchor, d.NotBefore = seen.bounds(now, s.Lookback)
 	d.Fields, d.TempDir, d.Basis, d.Outside = d.Fields|record.FieldSize|record.FieldModified, s.TempDir, s.stored.basis, true
-	if d.Absences = s.Deleted; s.stored.exists() {
+	record.SetWalks(&c.route, c.last.Walks)
+	if d.Absences, d.Route = s.Deleted, &c.route; s.stored.exists() {
 		found, err := c.survey(ctx)
 		if err != nil {
 			return nil, err

@@ -70,7 +70,7 @@ func (c *comparison) nextHeader(report record.Report, w *witness) header {
 	h := header{
 		Owner: sealed.OwnerOf(q), Asked: &asked{q.Dataset, q.Options}, ByVersion: c.byVersion, PerPage: perPage(report.Stats),
 		Begun: earlier(cmp.Or(c.last.Begun, q.Now), q.Now), Seen: c.seen, Moves: motion.Start || c.Lookback > 0,
-		Listed: report.Time, Newest: w.newest, Written: c.about.Written, Filed: c.filed,
+		Listed: report.Time, Newest: w.newest, Written: c.about.Written, Filed: c.filed, Walks: record.WalksOf(&c.route),
 	}
 	if len(report.Unlisted) == 0 && !report.Time.IsZero() {
 		h.Seen = later(h.Seen, earlier(later(w.newest, w.latest), earlier(report.Time, q.Now.Add(-motion.Trail))))

@@ -19,6 +19,8 @@ const (
 	asSizeSays
 	// walkIt: a flat listing of it has been wasted.
 	walkIt
+	// asBefore: an earlier listing entered its like one by one.
+	asBefore
 )
 
 func (p *Planner) tokensOnly() bool { return p.Server.State() == trust.Tokens }
@@ -46,12 +48,15 @@ func (p *Planner) enter(t *cover.Task, o origin, how approach) {
 		o.root = r.Prefix
 	}
 	p.thrifty = p.thrifty || len(leads) > 0
-	big := how == walkIt || how == asSizeSays && p.sizes.big(keys.Depth(r.Prefix))
+	big := how == walkIt || how == asSizeSays && p.sizes.big(keys.Depth(r.Prefix)) ||
+		how == asBefore && (len(leads) > 0 || p.walks.depths[keys.Depth(r.Prefix)])
 	switch {
 	case p.Folders:
 		p.enterForFolders(t, o)
 	case outlook.Verdict == guide.Exact:
 		p.ask(p.Cover.LookUp(t), &task{Task: t, origin: o}, nil)
+	case outlook.Verdict == guide.Mixed && p.walks.has(r.Prefix) && !r.Bounded():
+		p.walk(t, o)
 	case p.asksEach(t, how, big):
 		top := o.root == r.Prefix && !p.sizes.known()
 		p.enterEach(t, origin{root: o.root}, top, asSizeSays)
@@ -160,7 +165,9 @@ func (p *Planner) adopt(ct *cover.Task, o origin, m cover.Method) *task {
 		p.sweep()
 	}
 	t := &task{Task: ct, origin: o}
-	p.tasks = append(p.tasks, t)
+	if p.tasks = append(p.tasks, t); m.Level {
+		p.walks.note(t, 0)
+	}
 	if t.sync(); len(t.chains) > 0 && untouched {
 		t.chains[0].unasked = t.Range().After == "" || t.IsLevel() && !t.Doubted()
 	}

@@ -57,6 +57,12 @@ func (p *Planner) enterFolder(l *level) bool {
 	stuck := (t.Doubted() || t.ByToken() && !p.tokensOnly()) && !l.begun
 	l.begun = l.begun || name > t.Range().After
 	if size.pages > 0 && size.pages < 1 && !p.Folders && !p.onlyLevels && !stuck && p.enterGroup(l, size.pages, origin{root: t.root, flatAt: depth}) {
+		p.walks.group(t)
+		return true
+	}
+	if p.walks.vouch(t.Range().Prefix) {
+		p.walks.note(t, 1)
+		p.enter(p.Cover.Enter(l.Level, 1), o, asBefore)
 		return true
 	}
 	many := l.Folders() > 2 && !p.Folders && !p.onlyLevels
@@ -64,7 +70,7 @@ func (p *Planner) enterFolder(l *level) bool {
 		return false
 	}
 	next := p.Cover.Enter(l.Level, 1)
-	if many {
+	if p.walks.note(t, 1); many {
 		size.credit--
 		size.entered++
 	}
@@ -73,9 +79,7 @@ func (p *Planner) enterFolder(l *level) bool {
 	case p.Folders:
 		p.enter(next, o, walkIt)
 	case many && !next.Range().Bounded() && next.Untouched() && (size.entered%scoutEvery == 2 || size.credit < 0 && size.scouts == 0):
-		size.scouts++
-		o.scout = depth
-		p.start(next, o, cover.Method{Prefix: strings.Clone(name)})
+		p.scout(next, o, name)
 	default:
 		p.enter(next, o, asSizeSays)
 	}

@@ -31,6 +31,7 @@ type Job struct {
 	Folders bool
 	// Hints holds keys of an earlier listing, in order and about evenly spaced.
 	Hints []string
+	Walks Walks
 }
 
 // A Planner proposes the requests of one job.
@@ -45,6 +46,7 @@ type Planner struct {
 
 	sizes sizes
 	hints hints
+	walks walks
 	// thrifty is set once the job is known to be less than a whole listing. Its P is then unknown,
 	// and mostly small.
 	thrifty bool
@@ -95,7 +97,7 @@ type question struct {
 
 // New returns the Planner of a job.
 func New(job Job, run *Run) *Planner {
-	return &Planner{Job: job, Run: run, asked: map[*cover.Request]*question{}}
+	return &Planner{Job: job, Run: run, walks: newWalks(job.Walks), asked: map[*cover.Request]*question{}}
 }
 
 // Next returns a request that is needed, or nil if there is none for now.

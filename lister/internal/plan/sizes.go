@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/s3scan/s3scan/lister/internal/cover"
 	"github.com/s3scan/s3scan/lister/internal/keys"
 	"github.com/s3scan/s3scan/lister/internal/store"
+	"github.com/s3scan/s3scan/lister/internal/trust"
 )
 
 // sizes is what flat pages have shown about how big folders are, by depth. Big folders that the
@@ -84,4 +86,18 @@ func (p *Planner) reported(t *task) {
 		p.sizes.at(t.scout).scouts--
 		t.scout = 0
 	}
+}
+
+// scout lists a folder flat. If the guide has leads in it, it begins at those, and the page is not wasted.
+func (p *Planner) scout(t *cover.Task, o origin, folder string) {
+	o.scout = keys.Depth(folder)
+	if len(t.Outlook().Next) > 1 && p.Server.State() == trust.ByteOrder && p.sizes.big(o.scout) {
+		for _, part := range p.Cover.Divide(t, 1) {
+			p.sizes.at(o.scout).scouts++
+			p.flat(part, o)
+		}
+		return
+	}
+	p.sizes.at(o.scout).scouts++
+	p.start(t, o, cover.Method{Prefix: strings.Clone(folder)})
 }

@@ -49,6 +49,9 @@ const (
 	spareSlots = 8
 	// A chain from a hint is left alone until it has run this many times its expected length.
 	hintSlack = 1.25
+	// mostWalks levels are remembered. Of each, as many folders are entered unchecked as last time, up to
+	// mostVouched, and freshFolders more. A level that is new gets newLevelFolders, the hours of a day.
+	mostWalks, mostVouched, freshFolders, newLevelFolders = 1024, 256, 2, 24
 )
 
 // Walking.

@@ -58,9 +58,6 @@ func (s *source) Each(ctx context.Context, take func(record.Batch) error) error 
 	if s.demand.Part { // what it does not see proves nothing
 		return s.flow(ctx, take)
 	}
-	if err := s.origin.Reach(ctx, s.shares); err != nil {
-		return err
-	}
 	err := s.flow(ctx, take)
 	if err != nil && !errors.Is(err, Enough) {
 		return s.review.Offering(err)

@@ -3,6 +3,7 @@ package origin
 import (
 	"cmp"
 	"context"
+	"maps"
 	"sort"
 	"strings"
 
@@ -51,4 +52,31 @@ func (r *listing) giveHints(ctx context.Context, shares []record.Share, jobs []l
 		jobs[i].Hints = record.Thin(jobs[i].Hints, total, width-width/spareSlots)
 	}
 	return nil
+}
+
+// giveWalks gives the jobs those of the last pass. It returns what is to deliver the pages, and then to keep the new ones.
+func (r *listing) giveWalks(jobs []lister.Job, deliver func(lister.Page) error) (_ func(lister.Page) error, keep func()) {
+	known, made := record.WalksOf(r.hints), record.Walks{}
+	if len(known) == 0 {
+		known = record.WalksOf(r.demand.Route)
+	}
+	for i := range jobs {
+		jobs[i].Walks = known[jobs[i].Bucket]
+	}
+	return func(page lister.Page) error {
+			if bucket := jobs[page.Job].Bucket; page.Edges != nil {
+				if made[bucket] == nil {
+					made[bucket] = lister.Walks{}
+				}
+				if len(made[bucket]) < record.MostHints {
+					maps.Copy(made[bucket], page.Walks)
+				}
+			}
+			return deliver(page)
+		}, func() {
+			if len(made) > 0 {
+				record.SetWalks(r.hints, made)
+				record.SetWalks(r.demand.Route, made)
+			}
+		}
 }

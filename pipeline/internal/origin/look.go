@@ -1,8 +1,10 @@
 package origin
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -116,4 +118,43 @@ func (r *listing) Look(ctx context.Context, q *question.Question, shares []recor
 		return nil
 	})
 	return key, err == nil
+}
+
+// run lists the jobs of the shares. The looks for variants, which mostly find none, are made beside the
+// other jobs, unless one run must account for all.
+func (r *listing) run(ctx context.Context, shares []record.Share, jobs []lister.Job, deliver func(lister.Page) error) error {
+	isVariant := func(s record.Share) bool {
+		v := r.q.Sources[s.Job].Variant
+		return v != nil && v.Reach != ""
+	}
+	if r.demand.Part || !slices.ContainsFunc(shares, isVariant) {
+		return r.lister.Run(ctx, jobs, deliver)
+	}
+	defer r.lister.Conn().Hold()()
+	beside := r.effort.PositionEvery == 0 && !r.effort.KeepGoing && r.effort.MaxRequests == 0
+	first := slices.Clone(jobs)
+	for i, share := range shares {
+		if isVariant(share) {
+			first[i].Work = lister.Work{}
+		}
+	}
+	looking, stop := context.WithCancel(ctx)
+	defer stop()
+	var g errgroup.Group
+	g.Go(func() error { return r.Reach(looking, shares) })
+	var err error
+	if beside {
+		if err = r.lister.Run(ctx, first, deliver); err != nil {
+			stop()
+		}
+	}
+	if err = cmp.Or(err, g.Wait()); err != nil {
+		return err
+	}
+	for i, share := range shares {
+		if jobs[i].Work = share.Work; beside && !isVariant(share) {
+			jobs[i].Work = lister.Work{}
+		}
+	}
+	return r.lister.Run(ctx, jobs, deliver)
 }

@@ -77,11 +77,13 @@ func (r *listing) Read(ctx context.Context, shares []record.Share, deliver func(
 			return next(page)
 		}
 	}
+	deliver, keepWalks := r.giveWalks(jobs, deliver)
+	defer keepWalks()
 	if r.hints == nil || r.demand.Shares != nil {
-		return r.lister.Run(ctx, jobs, deliver)
+		return r.run(ctx, shares, jobs, deliver)
 	}
 	var sample keySample
-	err := r.lister.Run(ctx, jobs, func(page lister.Page) error {
+	err := r.run(ctx, shares, jobs, func(page lister.Page) error {
 		sample.add(shares[page.Job].Job, page.Objects)
 		return deliver(page)
 	})

@@ -87,6 +87,8 @@ type Demand struct {
 	// Hints, if not nil, replace the scan's. If there are none, Cuts gives keys to start from, by bucket.
 	Hints *Hints
 	Cuts  func(context.Context) (map[string][]string, error)
+	// Route, if not nil, has the Walks to go by if the Hints have none, and gets the new ones too.
+	Route *Hints
 	// Basis names what the objects are compared with. A listing begun on another is of no use.
 	Basis string
 	// Receiver, if not nil, keeps what it has been given, so that a resumed pass need not repeat it.

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 )
 
@@ -16,8 +17,39 @@ const MostHints = 4096
 
 // Hints are keys at which a listing is cut. See pipeline.Hints.
 type Hints struct {
-	mu   sync.Mutex
-	keys map[string][]string // replaced, and never changed
+	mu    sync.Mutex
+	keys  map[string][]string // replaced, and never changed
+	walks Walks               // likewise
+}
+
+// Walks are those of a listing, by bucket.
+type Walks map[string]lister.Walks
+
+// WalksOf returns those in hints, which may be nil. They must not be changed.
+func WalksOf(h *Hints) Walks {
+	if h == nil {
+		return nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.walks
+}
+
+// SetWalks takes over walks, but for those that a server might refuse, unless h is nil.
+func SetWalks(h *Hints, walks Walks) {
+	if h == nil {
+		return
+	}
+	clean := Walks{}
+	for bucket, of := range walks {
+		of = maps.Clone(of)
+		if maps.DeleteFunc(of, func(prefix string, _ int) bool { return prefix != "" && unfitHint(prefix) }); len(of) > 0 {
+			clean[bucket] = of
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.walks = clean
 }
 
 // Keys returns the keys of each bucket, in byte order, or nil if they have never been set.
