@@ -30,6 +30,7 @@ type diffCommand struct {
 	only       []string
 	sizeOnly   bool
 	otherFrom  string
+	otherAs    reading
 	other      elsewhere
 	checkpoint string
 }
@@ -54,6 +55,7 @@ cause. Nothing is excluded by default. Filters and --exclude apply to both sides
 		f.BoolVar(&d.sizeOnly, "size-only", false, "take objects of one size for the same")
 		f.StringSliceVar(&d.only, "only", nil, "give only these `CHANGES`: missing, extra, different or unknown")
 		f.Var(flags.Path(&d.otherFrom), "other-from", "read B from the saved listing at `PATH`, as --from does A")
+		d.otherAs.add(f, "other-from")
 		d.other.add(f, "other", "B, if not A's")
 	})
 	d.addFlags(cmd, func() {
@@ -185,10 +187,14 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 	b.Client = cmp.Or(b.Client, a.Client)
 	for _, s := range []struct {
 		*diff.Side
-		path string
-	}{{&a, d.from}, {&b, d.otherFrom}} {
+		path, flag string
+		as         reading
+	}{{&a, d.from, "from", d.fromAs}, {&b, d.otherFrom, "other-from", d.otherAs}} {
+		if err := s.as.check(s.path, s.flag); err != nil {
+			return a, b, err
+		}
 		if s.path != "" {
-			if s.From, err = openListing(cmd, s.path, cmp.Or(d.Options.Files, s.Client), d.Options.Effort, con); err != nil {
+			if s.From, err = openListing(cmd, s.path, s.as, cmp.Or(d.Options.Files, s.Client), d.Options.Effort, con); err != nil {
 				return a, b, err
 			}
 		}

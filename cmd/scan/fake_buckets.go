@@ -99,7 +99,7 @@ func (b *fakeBuckets) replayed(cmd *cobra.Command, path string) (_ fakes3.Keys, 
 			return nil, err
 		}
 	}
-	listing, err := openListing(cmd, path, client, lister.Options{}, newConsole(cmd, false))
+	listing, err := openListing(cmd, path, reading{}, client, lister.Options{}, newConsole(cmd, false))
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ type query struct {
 	demo   bool
 	files  elsewhere
 	from   string
+	fromAs reading
 }
 
 // addFlags adds the flags of a query, and those of own after Select and Prune.

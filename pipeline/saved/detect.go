@@ -13,11 +13,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/saved/internal/rows"
 )
 
-// commas are what spreadsheets put between cells.
-const commas = ",;\t|"
-
-// titleLines is how far down a header or a record is looked for, so that a file with a title is
-// refused and not read as keys.
+// titleLines is how far down a header is looked for.
 const titleLines = 10
 
 var (
@@ -26,11 +22,14 @@ var (
 	errLong     = errors.New("it is in the long format, which rounds sizes: save the list as jsonl, csv or parquet")
 
 	longLine      = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ|-) +(-|[\d.]+ \w+)  \S+ +"?s3://`)
-	awsLine       = regexp.MustCompile(`^\d{4}[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d +\S+ +\S`)
-	batchLine     = regexp.MustCompile(`^"?(?:[a-z0-9][a-z0-9._-]*|arn:[\w:/.-]+)"?([,;\t])"?[\w.~%/+*!'()=-]+"?([,;\t]"?[\w.+/=-]*"?)?$`)
+	awsLine       = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +\d| {20,}PRE |Total Objects: )`)
+	addressLine   = regexp.MustCompile(`^"?(?i:s3[an]?)://`)
+	batchLine     = regexp.MustCompile(`^"?([a-z0-9][a-z0-9._-]*|arn:[\w:/.-]+)"?([,;\t])"?[\w.~%/+*!'()=-]+"?([,;\t]"?[\w.+/=-]*"?)?$`)
 	ourFile       = regexp.MustCompile(`^s3scan (\w+) \d+\n`)
 	documentStart = regexp.MustCompile(`^\s*\{\s*("|$)`)
 	arrayStart    = regexp.MustCompile(`^\s*\[\s*\{\s*"`)
+	rcloneStart   = regexp.MustCompile(`^\s*\[\s*(\{\s*"Path"|\]\s*$)`)
+	s3apiStart    = regexp.MustCompile(`^\s*\{\s*"(Contents|CommonPrefixes|RequestCharged|IsTruncated|Versions|DeleteMarkers)"`)
 )
 
 // A line is one of the first records of a file that are not blank.
@@ -39,81 +38,125 @@ type line struct {
 	text   string
 }
 
-// detect returns the format of a file from its head, which may be all of it, or nil if it has no
-// record. Any line can be a key, so that is the last guess, and never one for a file whose
-// extension promises more.
-func detect(head string, all bool, ext string) (*format, error) {
-	if err := refuseOthers(head, ext); err != nil {
+// A head is the start of a text file.
+type head struct {
+	text  string
+	lines []line
+	end   byte // of a record
+	table bool // the file's name, or its user, says that it is one
+	named bool // the user has given the format
+}
+
+// A reader is all that is known of one text format.
+type reader struct {
+	name string
+	// shows reports whether a head has the marks of the format.
+	shows func(head) bool
+	// open returns the format of a file that is taken to be one, or why it is not.
+	open func(head) (*format, error)
+}
+
+// readers are in the order in which they are tried. The first that shows reads every record.
+var readers = []reader{
+	{"s3api", func(h head) bool { return s3apiStart.MatchString(h.text) }, openS3API},
+	{"rclone", func(h head) bool { return rcloneStart.MatchString(h.text) }, openRclone},
+	{"s5cmd", showsS5cmd, openS5cmd},
+	{"jsonl", func(h head) bool { return namesObjects(h.members(), 1) }, openJSONLines},
+	{"aws-ls", func(h head) bool { return awsLine.MatchString(h.first().text) }, openAWSList},
+	{"csv", func(h head) bool { return h.header() != nil }, openCSV},
+	{"inventory", func(h head) bool { return len(h.inventoryColumns()) > 2 }, openInventoryRows},
+	{"uri", func(h head) bool { return addressLine.MatchString(h.first().text) }, openAddresses},
+	{"s3batch", showsBatch, openBatch},
+	{"key", showsKeys, openKeys},
+}
+
+// What a table with versions holds, where it cannot be told.
+const (
+	formatAsOf     = "as-of"
+	formatVersions = "versions"
+)
+
+// Formats returns the names that [Options].Format takes.
+func Formats() []string {
+	names := []string{formatAsOf, formatVersions}
+	for _, r := range readers {
+		names = append(names, r.name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// detect returns the format of a file from its start, which may be all of it, or nil if it has no
+// record. A name settles which it is.
+func detect(start string, all bool, ext, name string) (*format, error) {
+	named := slices.IndexFunc(readers, func(r reader) bool { return r.name == name })
+	if err := refuseOthers(start, ext); err != nil && name != "key" {
 		return nil, err
 	}
-	table, end := ext == "csv" || ext == "tsv", byte('\n')
-	if beforeNUL, _, ok := strings.Cut(head, "\x00"); ok && !hasHeader(beforeNUL, table) {
-		end = 0
-	}
-	lines, err := firstLines(head, all, end)
-	if err != nil {
-		return nil, err
-	}
-	if len(lines) == 0 && all && (end == '\n' || head == "") {
-		return nil, nil
-	}
-	for i, l := range lines[:min(len(lines), titleLines)] {
-		f, err := l.announces(end, table)
-		switch {
-		case f == nil && err == nil:
-			continue
-		case i > 1 || i == 1 && !strings.HasPrefix(strings.Trim(lines[0].text, `"`), "sep="):
-			return nil, fmt.Errorf("line %d: %.80q is above the start of the list, on line %d: remove it", lines[0].number, lines[0].text, l.number)
-		case err != nil:
-			return nil, fmt.Errorf("line %d: %w", l.number, err)
+	h := head{text: start, end: '\n', table: ext == "csv" || ext == "tsv" || name == "csv", named: named >= 0}
+	if beforeNUL, _, ok := strings.Cut(start, "\x00"); ok {
+		if first, _, whole := strings.Cut(beforeNUL, "\n"); !whole || headerOf(line{1, strings.TrimRight(first, "\r")}, h.table) == nil {
+			h.end = 0 // below a header, a NUL is part of a key
 		}
-		return f, nil
+	} else if strings.Contains(start, "\r") && !strings.Contains(start, "\n") {
+		h.end = '\r'
 	}
-	switch {
-	case documentStart.MatchString(head):
-		return nil, errDocument
-	case len(lines) == 0:
-		return nil, fmt.Errorf("it has no whole line in its first %d KiB", headSize>>10)
-	}
-	return guess(lines, end, ext, table)
-}
-
-// guess is for a file with neither a header nor JSON records.
-func guess(lines []line, end byte, ext string, table bool) (*format, error) {
-	first := lines[0]
-	addresses := slices.ContainsFunc(lines, func(l line) bool {
-		return strings.HasPrefix(l.text, "s3://") || strings.HasPrefix(l.text, `"s3://`) && l.number == first.number
-	})
-	batch := batchLine.FindStringSubmatch(first.text)
-	if batch != nil && !table && (batch[1] != "," || slices.ContainsFunc(lines, func(l line) bool { return !batchLine.MatchString(l.text) })) {
-		batch = nil
-	}
-	switch {
-	case longLine.MatchString(first.text):
+	var err error
+	switch h.lines, err = firstLines(start, all, h.end); {
+	case err != nil:
+		return nil, err
+	case len(h.lines) == 0 && all && (h.end != 0 || start == ""):
+		return nil, nil
+	case h.named:
+		return readers[named].open(h)
+	case longLine.MatchString(h.first().text):
 		return nil, errLong
-	case awsLine.MatchString(first.text):
-		return nil, fmt.Errorf("line %d: %.80q is another program's listing for people: give addresses, keys, jsonl, csv or parquet", first.number, first.text)
-	case addresses && table && end != 0:
-		return csvTable(',', rows.Layout{{Column: rows.URI}}, 1, 0), nil
-	case addresses:
-		return addressLines(end), nil
-	case batch != nil && end != 0 && len(batch[2]) <= 1:
-		return batchManifest(batch[1][0]), nil
-	case batch != nil && end != 0:
-		return nil, fmt.Errorf("line %d has three cells and no header: name the columns, as in bucket,key,size; if the third is a version, %w", first.number, rows.ErrVersions)
-	case table:
-		return nil, fmt.Errorf("line %d: %.80q is no header with a column named uri or key: add one, or for an Inventory give its manifest.json", first.number, first.text)
-	case ext == "json" || ext == "jsonl" || ext == "ndjson":
-		return nil, fmt.Errorf(`line %d: %.80q is no JSON object such as {"uri":"s3://bucket/key"}`, first.number, first.text)
 	}
-	return guessedKeyLines(end), nil
+	for _, r := range readers {
+		if r.shows(h) {
+			return r.open(h)
+		}
+	}
+	return nil, h.misfit(ext)
 }
 
-// hasHeader reports whether text begins with a table's header, below which a NUL is part of a key.
-func hasHeader(text string, table bool) bool {
-	first, _, whole := strings.Cut(text, "\n")
-	f, _ := line{1, strings.TrimRight(first, "\r")}.announces('\n', table)
-	return whole && f != nil
+// misfit says why a file is in none of the formats.
+func (h head) misfit(ext string) error {
+	first := h.first()
+	switch {
+	case documentStart.MatchString(h.text):
+		return errDocument
+	case arrayStart.MatchString(h.text):
+		return errors.New("it is a JSON array: give one object a line, as jq -c '.[]' does")
+	case len(h.lines) == 0:
+		return fmt.Errorf("it has no whole line in its first %d KiB", headSize>>10)
+	case h.table:
+		return first.errorf("is no header with a column named uri or key: add one, or for an Inventory give its manifest.json")
+	case strings.Contains(ext, "json"):
+		return first.errorf(`is no JSON object such as {"uri":"s3://bucket/key"}`)
+	}
+	if i := slices.IndexFunc(h.lines, func(l line) bool { return !plainKey(l.text, h.end) }); i >= 0 {
+		first = h.lines[i]
+	}
+	return first.errorf(noKey)
+}
+
+func (h head) first() line {
+	if len(h.lines) == 0 {
+		return line{number: 1}
+	}
+	return h.lines[0]
+}
+
+func (l line) errorf(cause string) error {
+	return fmt.Errorf("line %d: %.80q %s", l.number, l.text, cause)
+}
+
+// members returns the names in the first record, if that is a JSON object.
+func (h head) members() []string {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(h.first().text), &members) // anything else has none
+	return slices.Sorted(maps.Keys(members))
 }
 
 // refuseOthers names the files that people take for listings.
@@ -125,8 +168,6 @@ func refuseOthers(head, ext string) error {
 		return errors.New("it is ORC, which is not read: give CSV or Parquet")
 	case strings.HasPrefix(head, "PK\x03\x04"):
 		return errors.New("it is a zip archive or a workbook: unpack it, or save it as CSV")
-	case arrayStart.MatchString(head):
-		return errors.New("it is a JSON array: give one object a line, as jq -c '.[]' does")
 	case 3*strings.Count(head, "\x00") > len(head) && strings.Contains(head, "\n"): // else each letter would be a key
 		return errNotText
 	}
@@ -151,31 +192,6 @@ func firstLines(head string, all bool, end byte) (lines []line, err error) {
 		return filled, nil
 	}
 	return lines, nil
-}
-
-// announces returns the format of which the line is a JSON record or the header, if it is either.
-func (l line) announces(end byte, table bool) (*format, error) {
-	var members map[string]json.RawMessage
-	if json.Unmarshal([]byte(l.text), &members) == nil {
-		names := slices.Sorted(maps.Keys(members))
-		// A line of a manifest's files can look like a record.
-		if _, part := members["MD5checksum"]; part || !namesObjects(names, 1) {
-			return nil, nil
-		}
-		layout, err := rows.Find(names)
-		return jsonLines(end, names, layout), err
-	}
-	for _, comma := range []byte(commas) {
-		names, err := splitCSV(nil, l.text, comma, maxRecord)
-		if err == nil && end != 0 && (namesObjects(names, 2) || namesObjects(names, 1) && (table || strings.EqualFold(l.text, "uri"))) {
-			for isBlank(names[len(names)-1]) {
-				names = names[:len(names)-1]
-			}
-			layout, err := rows.Find(names)
-			return csvTable(comma, layout, len(names), l.number), err
-		}
-	}
-	return nil, nil
 }
 
 // namesObjects reports whether some columns are known, and one of them is a key or an address.

@@ -23,6 +23,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 	"github.com/s3scan/s3scan/pipeline/output"
+	"github.com/s3scan/s3scan/pipeline/saved/internal/rows"
 )
 
 const (
@@ -72,6 +73,7 @@ type content struct {
 	parts    []pipeline.Listing
 	document io.Reader
 	closers  []io.Closer
+	blank    bool // it is text with no record
 }
 
 func (c *content) fields() pipeline.Fields {
@@ -79,6 +81,14 @@ func (c *content) fields() pipeline.Fields {
 		return pipeline.AllFields
 	}
 	return c.parts[0].Fields()
+}
+
+// text returns the file, if it is one of text.
+func (c *content) text() (f textFile, ok bool) {
+	if len(c.parts) == 1 {
+		f, ok = c.parts[0].(textFile)
+	}
+	return f, ok
 }
 
 func (c *content) close() {
@@ -116,12 +126,12 @@ func (l *Listing) openFile(ctx context.Context, f file) (_ *content, err error) 
 	case err != nil:
 		return nil, err
 	case f.format != nil:
-		c.parts = []pipeline.Listing{textFile{r, f.format}}
+		c.parts = []pipeline.Listing{textFile{r: r, format: f.format}}
 		return c, nil
 	case !isParquet(head) && output.Ext(f.path) == "parquet" && len(head) <= len(parquetMagic):
 		return nil, io.ErrUnexpectedEOF
 	case !isParquet(head):
-		return c, c.openText(r, f.path)
+		return c, c.openText(r, f.path, l.options.Format)
 	case l.options.Parquet == nil:
 		return nil, errNoParquet
 	}
@@ -182,19 +192,24 @@ func (c *content) decompress(raw io.Reader, name string) (r *bufio.Reader, compr
 	return bufio.NewReaderSize(struct{ io.Reader }{ahead}, headSize), true, nil // its WriteTo fails at the end of a file
 }
 
-func (c *content) openText(raw io.Reader, name string) error {
+func (c *content) openText(raw io.Reader, name, as string) error {
 	r := bufio.NewReaderSize(text.Decode(raw), headSize)
 	head, err := peek(r)
 	if err != nil {
 		return err
 	}
-	switch format, err := detect(string(head), len(head) < headSize, output.Ext(name)); {
+	switch format, err := detect(string(head), len(head) < headSize, output.Ext(name), as); {
 	case errors.Is(err, errDocument):
 		c.document = r
 	case err != nil:
 		return refusal.Of(err)
-	case format != nil:
-		c.parts = []pipeline.Listing{textFile{r, format}}
+	case format == nil:
+		c.blank = true
+	default:
+		if as == formatAsOf {
+			format.layout = slices.DeleteFunc(format.layout, func(p rows.Place) bool { return p.Column == rows.IsLatest })
+		}
+		c.parts = []pipeline.Listing{textFile{r: r, format: format}}
 	}
 	return nil
 }

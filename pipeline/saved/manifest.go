@@ -1,6 +1,7 @@
 package saved
 
 import (
+	"bytes"
 	"context"
 	"crypto/md5"
 	"crypto/sha256"
@@ -26,7 +27,11 @@ import (
 // maxDocument holds the manifest of 300,000 data files, which is about a million million objects.
 const maxDocument = 64 << 20
 
+// maxValues bounds what a document becomes in memory, however short its values are.
+const maxValues = 1_500_000
+
 const (
+	symlinkName  = "symlink.txt"
 	indexName    = "index.json"
 	planName     = "plan.json"
 	manifestName = "manifest.json"
@@ -78,6 +83,10 @@ func (l *Listing) locate(ctx context.Context, dir string) (string, error) {
 	case errors.Is(err, fs.ErrNotExist): // in S3, a folder is no object
 	case err != nil:
 		return "", failed(dir, err)
+	case !info.Folder && l.options.Format == "" && filepath.Base(dir) == checksumName:
+		return l.place.Join(dir, "../"+manifestName), nil
+	case !info.Folder && l.options.Format == "" && filepath.Base(dir) == symlinkName:
+		return l.reportOf(ctx, dir)
 	case !info.Folder:
 		l.written = info.Modified
 		return dir, nil
@@ -107,6 +116,21 @@ func (l *Listing) locate(ctx context.Context, dir string) (string, error) {
 	return "", refusal.Errorf("the folder %q holds no listing: give a file, a committed job, or the folder of an Inventory that has reports such as 2024-03-15T01-00Z/", dir)
 }
 
+var hiveFolder = regexp.MustCompile(`dt=(\d{4}-\d\d-\d\d)-(\d\d-\d\d)[/\\]symlink\.txt$`)
+
+// reportOf returns the manifest of the report that a symlink.txt belongs to. Only that has the columns and checksums.
+func (l *Listing) reportOf(ctx context.Context, symlink string) (string, error) {
+	folder := "../"
+	if m := hiveFolder.FindStringSubmatch(symlink); m != nil {
+		folder = "../../../" + m[1] + "T" + m[2] + "Z/"
+	}
+	at := l.place.Join(symlink, folder+manifestName)
+	if found, err := l.exists(ctx, at); found || err != nil {
+		return at, err
+	}
+	return "", refusal.Errorf("%q names an Inventory's data files, and its manifest is not at %q: give the report's manifest.json", symlink, at)
+}
+
 // follow takes the listing's files from the document at a path.
 func (l *Listing) follow(ctx context.Context, at string, r io.Reader) error {
 	data, err := io.ReadAll(io.LimitReader(r, maxDocument+1))
@@ -115,6 +139,9 @@ func (l *Listing) follow(ctx context.Context, at string, r io.Reader) error {
 	}
 	if len(data) > maxDocument {
 		return refusal.Errorf("it is no list of JSON lines with uri or key, and a manifest has at most %d MiB", maxDocument>>20)
+	}
+	if bytes.Count(data, []byte{','}) > maxValues {
+		return refusal.Errorf("it is no list of JSON lines with uri or key, and a manifest has at most %d values", maxValues)
 	}
 	var d document
 	err = json.Unmarshal(data, &d)
@@ -140,7 +167,7 @@ func (l *Listing) followIndex(at string, x index) error {
 	case "key":
 		known = keyLines('\n')
 	case "s3batch":
-		known = batchManifest(',')
+		known = batchManifest(",", '\n')
 	}
 	if known != nil && x.Versions {
 		return refusal.Of(rows.ErrVersions)
@@ -161,12 +188,11 @@ func (l *Listing) followManifest(ctx context.Context, at string, m manifest) err
 	var known *format
 	switch strings.ToLower(m.FileFormat) {
 	case "csv":
-		names := strings.Split(m.FileSchema, ",")
-		layout, err := rows.Find(names)
-		if err != nil {
-			return fmt.Errorf("its fileSchema is damaged: %w", err)
+		var err error
+		if known, err = (&table{comma: ",", names: strings.Split(m.FileSchema, ",")}).format('\n', decodeKey); err != nil {
+			return fmt.Errorf("its fileSchema is damaged: %w", errors.Unwrap(err))
 		}
-		known, l.fields = encodedCSV(',', layout, len(names)), layout.Fields()
+		l.fields = known.layout.Fields()
 	case "parquet":
 		if l.options.Parquet == nil {
 			return errNoParquet

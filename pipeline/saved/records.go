@@ -19,7 +19,7 @@ const (
 // A splitter cuts text into records.
 type splitter struct {
 	r      io.Reader
-	end    byte // of a record: a newline or NUL
+	end    byte // of a record: LF, CR or NUL
 	quoted bool // as in CSV, a record does not end between double quotes
 
 	buf  []byte
@@ -95,7 +95,7 @@ func (s *splitter) fill() error {
 // splitCSV appends the cells of a record. Unlike encoding/csv, it leaves a quoted CRLF as it is,
 // which a key may hold. It copies only the cells that have a quote in them, and of those only the
 // first so many: the later ones, which nobody reads, keep their quotes doubled.
-func splitCSV(cells []string, record string, comma byte, read int) ([]string, error) {
+func splitCSV(cells []string, record string, comma string, read int) ([]string, error) {
 	for {
 		var n int // the length of the cell as it is written
 		if strings.HasPrefix(record, `"`) {
@@ -109,7 +109,7 @@ func splitCSV(cells []string, record string, comma byte, read int) ([]string, er
 			}
 			cells = append(cells, cell)
 		} else {
-			if n = strings.IndexByte(record, comma); n < 0 {
+			if n = strings.IndexByte(record, comma[0]); n < 0 {
 				n = len(record)
 			}
 			if strings.IndexByte(record[:n], '"') >= 0 {
@@ -120,10 +120,12 @@ func splitCSV(cells []string, record string, comma byte, read int) ([]string, er
 		if n == len(record) {
 			return cells, nil
 		}
-		if record[n] != comma {
+		if record[n] != comma[0] {
 			return nil, errStrayQuote
 		}
-		record = record[n+1:]
+		if record = record[n+1:]; len(comma) > 1 {
+			record = strings.TrimPrefix(record, comma[1:])
+		}
 	}
 }
 

@@ -1,5 +1,5 @@
-// Package saved reads a listing that was saved earlier: anything that a scan writes, or an S3
-// Inventory. Given to a scan as [pipeline.Options].From, it takes the place of listing requests.
+// Package saved reads a listing that was saved earlier: what a scan, the AWS CLI, s5cmd or rclone
+// writes, or an S3 Inventory. Given to a scan as [pipeline.Options].From, it takes the place of listing requests.
 //
 // A file's format is told from its content. It may be compressed with gzip or zstd, and be UTF-8 or,
 // after a byte order mark, UTF-16. A record can have 1 MiB, and a manifest or an index 64 MiB.
@@ -13,6 +13,8 @@ import (
 	"io"
 	"io/fs"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +25,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/fanout"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
+	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
 // maxReaders bounds the files or row groups in memory at once. More would only wait for the stages.
@@ -30,6 +33,11 @@ const maxReaders = 4
 
 // Options are for [Open].
 type Options struct {
+	// Format is one of [Formats], for a text file whose content does not settle it. With one, a file
+	// with no record is an empty listing; without, it is refused, since a failed run leaves the same.
+	Format string
+	// Root is the folder, as s3://bucket/folder/, that the file's names are relative to.
+	Root string
 	// Client reads a path that is an s3:// address.
 	Client *s3.Client
 	// Effort gives the timeouts, the payer and the logger of those requests.
@@ -48,6 +56,7 @@ type Listing struct {
 	place       blob.Place
 	release     func() error
 	readers     int
+	root        root
 	files       []file
 	fields      pipeline.Fields
 	distinct    bool // no key comes twice
@@ -73,11 +82,18 @@ type Inventory struct {
 //
 // What is not a listing is [pipeline.ErrInvalid]; a file that is missing or damaged is not.
 func Open(ctx context.Context, path string, o Options) (*Listing, error) {
+	if o.Format != "" && !slices.Contains(Formats(), o.Format) {
+		return nil, refusal.Errorf("%.40q is no format of a listing: give one of %s; Parquet needs none", o.Format, strings.Join(Formats(), ", "))
+	}
+	root, err := parseRoot(o.Root)
+	if err != nil {
+		return nil, err
+	}
 	place, release, err := openPlace(ctx, path, o)
 	if err != nil {
 		return nil, failed(path, err)
 	}
-	l := &Listing{options: o, path: path, place: place, release: release, readers: maxReaders, fields: pipeline.AllFields}
+	l := &Listing{options: o, root: root, path: path, place: place, release: release, readers: maxReaders, fields: pipeline.AllFields}
 	if !blob.IsAddress(path) { // no reader waits for a server
 		l.readers = min(l.readers, runtime.GOMAXPROCS(0))
 	}
@@ -112,9 +128,15 @@ func (l *Listing) open(ctx context.Context, path string) error {
 		return err
 	}
 	defer c.close()
-	switch {
+	switch text, isText := c.text(); {
 	case c.document == nil && len(c.parts) == 0 && namedAsDocument(path):
 		return io.ErrUnexpectedEOF
+	case c.blank && l.options.Format == "":
+		return refusal.Errorf("it is empty, which is also what a failed run leaves: if it lists no objects, say so with --from-format uri")
+	case l.options.Root != "" && (c.document != nil || len(c.parts) > 0 && c.fields()&pipeline.FieldBucket != 0):
+		return refusal.Errorf("it has whole addresses: leave out --from-root")
+	case isText && text.relative && l.options.Root == "":
+		return refusal.Errorf("its names are relative to the folder that was listed: give that, as in --from-root s3://bucket/folder/")
 	case c.document == nil:
 		l.files, l.fields = []file{{path: path}}, c.fields()
 		return nil
@@ -148,7 +170,12 @@ func (l *Listing) fieldsOfParts(ctx context.Context) error {
 }
 
 // Fields implements [pipeline.Listing]. An empty listing lacks none.
-func (l *Listing) Fields() pipeline.Fields { return l.fields }
+func (l *Listing) Fields() pipeline.Fields {
+	if l.root.bucket != "" {
+		return l.fields | pipeline.FieldBucket
+	}
+	return l.fields
+}
 
 // About tells a scan what it must know of the listing.
 func (l *Listing) About() record.About {
@@ -215,7 +242,7 @@ func (l *Listing) Read(ctx context.Context, fields pipeline.Fields, emit func([]
 }
 
 func (l *Listing) readFile(ctx context.Context, f file, fields pipeline.Fields, readers int, emit func([]pipeline.Object) error) error {
-	c, err := l.openFile(ctx, f)
+	c, err := l.openWithHistory(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -231,9 +258,34 @@ func (l *Listing) readFile(ctx context.Context, f file, fields pipeline.Fields, 
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			l.root.resolve(objects)
 			return emit(objects)
 		})
 	})
+}
+
+// openWithHistory opens a file, and reads it through first if a record can undo an earlier one.
+func (l *Listing) openWithHistory(ctx context.Context, f file) (*content, error) {
+	c, err := l.openFile(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	text, ok := c.text()
+	if !ok || l.distinct || !text.hasHistory() {
+		return c, nil
+	}
+	past, err := text.history(ctx, l.options.Format == formatAsOf || l.options.Format == formatVersions)
+	if c.close(); err != nil {
+		return nil, err
+	}
+	if c, err = l.openFile(ctx, f); err != nil {
+		return nil, err
+	}
+	if text, ok = c.text(); ok {
+		text.past = past
+		c.parts[0] = text
+	}
+	return c, nil
 }
 
 // damaged takes away the mark of a refusal: a part that cannot be read leaves the list incomplete.

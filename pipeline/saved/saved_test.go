@@ -127,15 +127,15 @@ func TestEveryKeyThroughEveryFormatAndBack(t *testing.T) {
 	dir := t.TempDir()
 	for i, f := range everyFormat {
 		content := encoded(t, f, awkward)
-		expect(t, put(t, fmt.Sprint(dir, "/", i), content), withParquet, f.fields, awkward)
-		expect(t, put(t, fmt.Sprint(dir, "/gzip", i), gzipped(content)), withParquet, f.fields, awkward)
-		expect(t, put(t, fmt.Sprint(dir, "/empty", i), encoded(t, f, nil)), withParquet, pipeline.AllFields, nil)
+		expect(t, put(t, fmt.Sprint(dir, "/", i), content), settled(f.Format), f.fields, awkward)
+		expect(t, put(t, fmt.Sprint(dir, "/gzip", i), gzipped(content)), settled(f.Format), f.fields, awkward)
+		expect(t, put(t, fmt.Sprint(dir, "/empty", i), encoded(t, f, nil)), as("uri"), pipeline.AllFields, nil)
 
 		path := fmt.Sprint(dir, "/long", i, ".zst")
 		dst, err := output.Create(t.Context(), path, output.CreateOptions{})
 		must(t, err)
 		must(t, output.Write(t.Context(), dst, f, sample.Source(nil, long)))
-		expect(t, path, withParquet, f.fields, long)
+		expect(t, path, settled(f.Format), f.fields, long)
 	}
 }
 
@@ -150,7 +150,7 @@ func TestAnyKeyCanComeFirst(t *testing.T) {
 			continue
 		}
 		pair := []pipeline.Object{o, {Bucket: "b", Key: "second"}}
-		expect(t, put(t, path, encoded(t, output.Key, pair)), withParquet, pipeline.FieldKey, pair)
+		expect(t, put(t, path, encoded(t, output.Key, pair)), as("key"), pipeline.FieldKey, pair)
 		expect(t, put(t, path, encoded(t, output.URI, pair)), withParquet, names, pair)
 		expect(t, put(t, path, encoded(t, output.S3Batch, pair)), withParquet, names, pair)
 	}
@@ -172,10 +172,10 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 		must(t, err)
 		for name, content := range map[string]string{
-			"bom": "\ufeff" + clean, "crlf": crlf, "utf16": wide, "unended": strings.TrimSuffix(clean, "\n"),
+			"bom": "\ufeff" + clean, "crlf": crlf, "cr": strings.ReplaceAll(clean, "\n", "\r"), "utf16": wide, "unended": strings.TrimSuffix(clean, "\n"),
 			"blank": "\n" + strings.ReplaceAll(clean, "\n", "\n\r\n"),
 		} {
-			expect(t, put(t, filepath.Join(dir, name), content), withParquet, f.fields, want)
+			expect(t, put(t, filepath.Join(dir, name), content), settled(f.Format), f.fields, want)
 		}
 	}
 	for name, content := range map[string]string{
@@ -202,7 +202,16 @@ func TestWhatCannotBeRead(t *testing.T) {
 	}{
 		{"long", encoded(t, output.Long, logs), "long format", true},
 		{"long0", encoded(t, output.Long0, logs), "long format", true},
-		{"aws", "2024-03-15 10:00:00       1024 a/b\n", "another program's", true},
+		{"aws", strings.Repeat(" ", 27) + "PRE a/\n", "line 1: it names a folder", false},
+		{"total", "2024-03-15 10:00:00       1024 a/b\n\nTotal Objects: 2\n", "line 3: it counts", false},
+		{"nothing", "", "it is empty", true},
+		{"xml", "<Error><Code>AccessDenied</Code></Error>", "no format", true},
+		{"gsutil", "gs://b/a\n", "no format", true},
+		{"sizes", "path,size\na,1\n", `line 2: "a,1" is in no format`, true},
+		{"journal.csv", "bucket,key,record_type\nb,a,DELETE\n", "journal", true},
+		{"headed.csv", "Bucket,Key,Size\nb,dt%3D1/a+b.csv,1\n", "line 2: the columns are an Inventory's", false},
+		{"joined.csv", "bucket,key\nb,a\nkey,bucket\nc,b\n", "line 3: it is a header", false},
+		{"symlink.txt", "s3://b/inv/data/1.csv.gz\n", "manifest.json", true},
 		{"state", "s3scan state 1\n{}\n\x00", "a state file", true},
 		{"a.orc", "ORC\x00\x01", "ORC", true},
 		{"data", "ORC\x11\x00\x00\x0a\x06\x12\x04\xff\xfe", "ORC", true},
@@ -211,17 +220,16 @@ func TestWhatCannotBeRead(t *testing.T) {
 		{"other.json", `{"resource":"s3://b/**"}`, "neither", true},
 		{"latin1", "a\ncaf\xe9\n", "line 2: it is neither UTF-8", true},
 		{"utf16", "a\x00b\x00\n\x00", "byte order mark", true},
-		{"title", "Monday\n\nuri,size\ns3://b/a,1\n", `line 1: "Monday" is above`, true},
+		{"title", "a,1\n\nkey,size\nb,1\n", `line 1: "a,1" is above`, true},
 		{"names.csv", "Name,Size\na,1\n", "no header", true},
-		{"data.csv", `"b","a","1","2024-03-15T10:00:00.000Z"` + "\n", "manifest.json", true},
 		{"twice.csv", "key,size,Size\n", "mean the same", true},
 		{"versions.csv", "key,version_id\na,1\n", "versions", true},
 		{"versions", "b,a,v1\n", "version", true},
 		{"mixed", "s3://b/a\n\nb\n", `line 3: "b" is not an address`, false},
 		{"folder", "s3://b/\n", "not an address", false},
 		{"spaces", "a\n  \n", "line 2", false},
-		{"tabs", "a\t1\n", "control character", false},
-		{"quote", "a\n\"b\n", "line 2", false},
+		{"tabs", "a\tb\n", "control character", false},
+		{"quote", "a\n\"b\n", "line 2", true},
 		{"huge", "a\n" + strings.Repeat("k", 1025), "1025 bytes", false},
 		{"endless", "a\n" + strings.Repeat("k", 2<<20), "line 2 has no end", false},
 		{"rounded.csv", "key,size\n\"a\nb\",1\nc,1.2E+11\n", `line 4: the size "1.2E+11"`, false},

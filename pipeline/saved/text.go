@@ -18,51 +18,78 @@ import (
 
 // A format says how the records of a text file become cells, and what those mean.
 type format struct {
-	end    byte // of a record
-	quoted bool // see splitter
-	header int  // the lines before the first object
+	end    byte     // of a record
+	quoted bool     // see splitter
+	header int      // the lines before the first object
+	names  []string // of the cells, if the file gives them
 	layout rows.Layout
 	// split appends the cells of a record, or none if it is blank.
 	split func(cells []string, record string) ([]string, error)
+	// walk takes the place of split in a file that is a JSON document.
+	walk func(d *jsonStream, row func(cells ...string) error) error
+
+	relative    bool // its names are below a folder that it does not name
+	allVersions bool // it is one report, with no history
 }
 
 // A textFile is a [pipeline.Listing] that can be read once.
 type textFile struct {
 	r io.Reader
 	*format
+	past *history
 }
 
 func (f textFile) Fields() pipeline.Fields { return f.layout.Fields() }
 
-func (f textFile) Read(_ context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
+// rows calls take with the cells of each wanted record, its line and its length.
+func (f textFile) rows(wanted func(string) bool, take func(cells []string, line, length int) error) error {
+	if f.walk != nil {
+		d := newJSONStream(f.r)
+		if err := d.each(f.format, func(cells ...string) error { return take(cells, 0, len(cells[0])+len(cells[len(cells)-1])) }); err != nil {
+			return fmt.Errorf("line %d: %w", d.line(), err)
+		}
+		return nil
+	}
 	records := splitter{r: f.r, end: f.end, quoted: f.quoted}
-	layout := f.layout.For(fields)
-	objects := make([]pipeline.Object, 0, rows.PerPage)
 	var cells []string
-	for held := 0; ; {
+	for passed := 0; ; {
 		record, err := records.next()
 		if errors.Is(err, io.EOF) {
-			return emit(objects)
+			return nil
 		} else if err != nil {
 			return err
 		}
-		if held += len(record) + 1; record != "" && records.line > f.header {
-			if !utf8.ValidString(record) {
-				err = errNotText
-			} else if cells, err = f.split(cells[:0], record); len(cells) > 0 {
-				objects, err = appendRow(objects, layout, cells)
-			}
+		if passed += len(record) + 1; record == "" || records.line <= f.header || wanted != nil && !wanted(record) {
+			continue
+		}
+		if !utf8.ValidString(record) {
+			err = errNotText
+		} else if cells, err = f.split(cells[:0], record); err == nil && len(cells) > 0 {
+			err, passed = take(cells, records.line, passed), 0
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", records.line, err)
 		}
-		if len(objects) == rows.PerPage || held > maxRecord { // a page keeps the text that it was cut from
-			if err := emit(objects); err != nil {
-				return err
-			}
+	}
+}
+
+func (f textFile) Read(_ context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
+	layout, objects, held := f.layout.For(fields), make([]pipeline.Object, 0, rows.PerPage), 0
+	err := f.rows(nil, func(cells []string, line, length int) (err error) {
+		n := len(objects)
+		if objects, err = appendRow(objects, layout, cells); len(objects) > n && f.past.undoes(&objects[n], cells, line) {
+			objects = objects[:n]
+		}
+		if held += length; err == nil && (len(objects) == rows.PerPage || held > maxRecord) { // a page keeps the text that it was cut from
+			err = emit(objects)
 			objects, held = objects[:0], 0
 		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
+	return emit(objects)
 }
 
 func appendRow(objects []pipeline.Object, layout rows.Layout, cells []string) ([]pipeline.Object, error) {
@@ -99,7 +126,11 @@ func unquote(record string, end byte) (string, error) {
 	return name, nil
 }
 
-func addressLines(end byte) *format {
+func openAddresses(h head) (*format, error) {
+	end := h.end
+	if h.table && end != 0 {
+		return (&table{comma: ",", names: []string{"uri"}}).format(end, nil)
+	}
 	return &format{end: end, layout: rows.Layout{{Column: rows.URI}}, split: func(cells []string, record string) ([]string, error) {
 		if isBlank(record) {
 			return cells, nil
@@ -109,7 +140,7 @@ func addressLines(end byte) *format {
 			return nil, err
 		}
 		return append(cells, address), nil
-	}}
+	}}, nil
 }
 
 func keyLines(end byte) *format {
@@ -122,76 +153,61 @@ func keyLines(end byte) *format {
 	}}
 }
 
-// guessedKeyLines is keyLines for a file that people may have edited. It refuses the lines that
-// could be keys, and more likely are not.
-func guessedKeyLines(end byte) *format {
-	f := keyLines(end)
-	split := f.split
-	f.split = func(cells []string, record string) ([]string, error) {
-		if end != 0 && isBlank(record) || strings.HasPrefix(record, "s3://") {
-			return nil, fmt.Errorf("%.80q is among keys: remove it, or if it is a key, put it in double quotes", record)
-		}
-		return split(cells, record)
+const noKey = "is in no format that is read: give addresses, CSV with a header, JSON lines, Parquet, aws s3 ls --recursive, s5cmd --json ls or rclone lsjson; or, if each line is a key, --from-format key"
+
+// plainKey reports whether a record can be nothing but a key: not an address, a row, markup or a sentence.
+func plainKey(record string, end byte) bool {
+	if record == "" || strings.Contains(record, "://") && record[0] != '"' {
+		return false
+	} else if record[0] == '"' && end != 0 {
+		_, err := strconv.Unquote(record)
+		return err == nil
 	}
-	return f
+	return end == 0 || strings.IndexByte(record, ' ') < 0 && !strings.ContainsRune("<{[#\ufeff", firstRune(record)) && !hasNumberCell(record)
 }
 
-// csvCells splits a record that must have a number of cells. A spreadsheet may add empty ones.
-func csvCells(cells []string, record string, comma byte, layout rows.Layout, width int) ([]string, error) {
-	read := 0
-	for _, p := range layout {
-		read = max(read, p.Index+1)
-	}
-	cells, err := splitCSV(cells, record, comma, read)
-	if err != nil {
-		return nil, err
-	}
-	filled := len(cells)
-	for filled > 0 && cells[filled-1] == "" {
-		filled--
-	}
-	switch {
-	case filled == 0 || len(cells) == 1 && width > 1 && isBlank(record):
-		return nil, nil
-	case len(cells) < width || filled > width:
-		return nil, fmt.Errorf("it has %d cells, and should have %d", len(cells), width)
-	}
-	return cells, nil
-}
+func firstRune(s string) rune { r, _ := utf8.DecodeRuneInString(s); return r }
 
-func csvTable(comma byte, layout rows.Layout, width, header int) *format {
-	return &format{end: '\n', quoted: true, header: header, layout: layout, split: func(cells []string, record string) ([]string, error) {
-		cells, err := csvCells(cells, record, comma, layout, width)
-		if len(cells) == 0 {
-			return nil, err
-		}
-		for _, p := range layout {
-			if p.Column == rows.ETag || p.Column == rows.StorageClass { // see text.AppendGuardedCSV
-				cells[p.Index] = strings.TrimPrefix(cells[p.Index], "'")
+// hasNumberCell reports whether a separator is followed by a cell of digits, as before a size.
+func hasNumberCell(record string) bool {
+	for i := range len(record) {
+		if c := record[i]; c == ',' || c == ';' || c == '|' || c == '\t' {
+			if rest := strings.TrimLeft(record[i+1:], "0123456789"); len(rest) < len(record)-i-1 && (rest == "" || rest[0] == c) {
+				return true
 			}
 		}
-		return cells, nil
-	}}
+	}
+	return false
 }
 
-// encodedCSV has no header, and a key that is URL-encoded.
-func encodedCSV(comma byte, layout rows.Layout, width int) *format {
-	key := layout[slices.IndexFunc(layout, func(p rows.Place) bool { return p.Column == rows.Key || p.IsURI() })].Index
-	return &format{end: '\n', quoted: true, layout: layout, split: func(cells []string, record string) ([]string, error) {
-		cells, err := csvCells(cells, record, comma, layout, width)
-		if len(cells) == 0 {
-			return nil, err
-		}
-		encoded := cells[key]
-		if cells[key], err = unescape(encoded); err != nil {
-			return nil, fmt.Errorf("the key %.80q is not URL-encoded: write a percent sign as %%25", encoded)
-		}
-		return cells, nil
-	}}
+func showsKeys(h head) bool {
+	return !h.table && len(h.lines) > 0 && !documentStart.MatchString(h.text) && !slices.ContainsFunc(h.lines, func(l line) bool { return !plainKey(l.text, h.end) })
 }
 
-func batchManifest(comma byte) *format {
-	return encodedCSV(comma, rows.Layout{{Column: rows.Bucket}, {Column: rows.Key, Index: 1}}, 2)
+// openKeys takes any line for a key only where the user has said so.
+func openKeys(h head) (*format, error) {
+	f := keyLines(h.end)
+	if split := f.split; !h.named {
+		f.split = func(cells []string, record string) ([]string, error) {
+			if !plainKey(record, h.end) {
+				return nil, fmt.Errorf("%.80q %s", record, noKey)
+			}
+			return split(cells, record)
+		}
+	}
+	return f, nil
+}
+
+func openJSONLines(h head) (*format, error) {
+	names := h.members()
+	if len(names) == 0 {
+		return nil, h.first().errorf(`is no JSON object such as {"uri":"s3://bucket/key"}`)
+	}
+	layout, err := rows.Find(names)
+	if err != nil {
+		return nil, fmt.Errorf("line %d: %w", h.first().number, err)
+	}
+	return jsonLines(h.end, names, layout), nil
 }
 
 // jsonLines takes its members from the first record. It serves one goroutine.
@@ -200,8 +216,12 @@ func jsonLines(end byte, names []string, layout rows.Layout) *format {
 		layout, names = slices.Insert(layout, 0, rows.Place{Column: rows.Change, Index: len(names)}), append(names, "change")
 	}
 	members := map[string]json.RawMessage{}
-	return &format{end: end, layout: layout, split: func(cells []string, record string) ([]string, error) {
-		if isBlank(record) {
+	f, read := &format{end: end, names: names, layout: layout}, slices.Clone(layout)
+	if i := f.cell(rows.VersionID); i >= 0 {
+		read = append(read, rows.Place{Column: rows.VersionID, Index: i})
+	}
+	f.split = func(cells []string, record string) ([]string, error) {
+		if record = strings.TrimPrefix(record, "\ufeff"); isBlank(record) {
 			return nil, nil
 		}
 		clear(members)
@@ -209,7 +229,7 @@ func jsonLines(end byte, names []string, layout rows.Layout) *format {
 			return nil, fmt.Errorf("it is not one JSON object: %w", err)
 		}
 		cells = append(cells, make([]string, len(names))...)
-		for _, p := range layout {
+		for _, p := range read {
 			switch value := members[names[p.Index]]; {
 			case value == nil && p.Column > rows.Change:
 				return nil, fmt.Errorf("it has no %q, as the first record has", names[p.Index])
@@ -225,5 +245,6 @@ func jsonLines(end byte, names []string, layout rows.Layout) *format {
 			}
 		}
 		return cells, nil
-	}}
+	}
+	return f
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -52,11 +51,11 @@ func readJSONFile(r io.Reader) (*jsonValue, error) {
 	if len(raw) > maxDatasetBytes {
 		return nil, fmt.Errorf("the dataset is larger than the limit of %d MiB", maxDatasetBytes>>20)
 	}
-	text, err := decodeText(raw)
+	typed, err := decodeText(raw)
 	if err != nil {
 		return nil, err
 	}
-	text = strictJSON(text)
+	text := text.StrictJSON(typed)
 	if strings.TrimSpace(text) == "" {
 		return nil, errors.New(`line 1: the dataset is empty: write one such as {"resource": "s3://bucket/logs/**"}`)
 	}
@@ -71,7 +70,7 @@ func readJSONFile(r io.Reader) (*jsonValue, error) {
 
 // decodeText returns UTF-8 with no byte order mark and with plain line ends.
 func decodeText(raw []byte) (string, error) {
-	// question.Dataset files in UTF-16 have been read without a mark too. JSON starts with ASCII.
+	// Dataset files in UTF-16 have been read without a mark too. JSON starts with ASCII.
 	if zero := bytes.IndexByte(raw[:min(2, len(raw))], 0); zero >= 0 && len(raw) > 1 {
 		raw = append([]byte([]string{"\xfe\xff", "\xff\xfe"}[zero]), raw...)
 	}
@@ -86,29 +85,6 @@ func decodeText(raw []byte) (string, error) {
 		}
 	}
 	return plain, nil
-}
-
-var (
-	// Each pattern matches strings too, so as to step over them.
-	jsonExtra     = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|(?://|#).*|(?s:/\*.*?\*/)|[\p{Zs}\x{200B}\x{FEFF}]+`)
-	trailingComma = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|,\s*[}\]]`)
-	codeFence     = regexp.MustCompile("(?m)^[ \t]*```\\w*[ \t]*$")
-	requestLine   = regexp.MustCompile(`^\s*(?i:PUT|POST)[ \t]+[^\s{]+(?:[ \t]+HTTP/[\d.]+)?`)
-)
-
-// strictJSON removes comments, odd spaces, trailing commas, Markdown fences and a request line.
-// Lines keep their numbers.
-func strictJSON(text string) string {
-	blank := func(s string) string {
-		if s[0] == '"' {
-			return s
-		}
-		return " " + strings.Repeat("\n", strings.Count(s, "\n"))
-	}
-	text = jsonExtra.ReplaceAllStringFunc(text, blank)
-	text = codeFence.ReplaceAllString(text, "")
-	text = requestLine.ReplaceAllStringFunc(text, blank)
-	return trailingComma.ReplaceAllStringFunc(text, func(s string) string { return strings.TrimPrefix(s, ",") })
 }
 
 func explainSyntax(text string, err *json.SyntaxError) error {

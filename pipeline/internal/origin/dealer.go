@@ -22,6 +22,7 @@ type dealer struct {
 
 	buckets    map[string]bool // of the sources: whether the listing has it
 	bucket     string          // of the last object
+	someKey    string          // the first
 	someBucket string          // one that the listing has
 
 	// For Folders. Since keys come in any order, all that have been given are remembered.
@@ -42,7 +43,9 @@ func newDealer(q *question.Question) *dealer {
 
 // deal delivers a page for each job that gets some of the objects.
 func (d *dealer) deal(objects []record.Object, deliver func(lister.Page) error) error {
-	d.dealt = d.dealt[:0]
+	if d.dealt = d.dealt[:0]; d.someKey == "" && len(objects) > 0 {
+		d.someKey = strings.Clone(objects[0].Key)
+	}
 	for i := range objects {
 		o := &objects[i]
 		if bucket := cmp.Or(o.Bucket, d.q.Sources[0].Bucket); bucket != d.bucket {
@@ -100,12 +103,16 @@ func (d *dealer) giveFolders(folder string) {
 	d.folder = folder
 }
 
-// absentBuckets warns of a listing that is likely of another bucket than was meant.
+// absentBuckets warns of a listing that is likely of another bucket or folder than was meant.
 func (d *dealer) absentBuckets() (doubts []string) {
 	for bucket, found := range d.buckets {
 		if !found && d.someBucket != "" {
 			doubts = append(doubts, fmt.Sprintf("the saved listing has no object of the bucket %q: it lists %q", bucket, "s3://"+d.someBucket+"/"))
 		}
+	}
+	if src := d.q.Sources[0]; doubts == nil && d.someKey != "" && !src.Named() && !d.q.Folders && !slices.Contains(d.found, true) {
+		doubts = append(doubts, fmt.Sprintf("no row of the saved listing lies under %q; its first is %q: if its names are relative to a folder, give that with --from-root",
+			"s3://"+src.Bucket+"/"+src.Prefix, d.someKey))
 	}
 	slices.Sort(doubts)
 	return doubts

@@ -1,6 +1,7 @@
 package question
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline/internal/text"
 	"github.com/s3scan/s3scan/prune"
 )
 
@@ -16,9 +18,17 @@ func (q *Question) readPlan() (err error) {
 	q.Plan, err = q.compile(prune.Config{
 		Detection: d.PartitionDetection, Path: d.PartitionPath, Spec: d.PartitionSpec, Timezone: d.PartitionTimezone,
 		Mappings: d.Mappings, Layout: d.Layout, LenientSpec: d.LenientSpec, Superset: o.Superset,
-		Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now, Anchor: o.Anchor, NotBefore: o.NotBefore,
+		Where: o.Where, Filter: strictFilter(o.Filter), Since: o.Since, Until: o.Until, Now: o.Now, Anchor: o.Anchor, NotBefore: o.NotBefore,
 	})
 	return err
+}
+
+// strictFilter reads a filter as a dataset file is read. One that is only a comment is left to be refused.
+func strictFilter(typed string) string {
+	if strict := text.StrictJSON(typed); !json.Valid([]byte(typed)) && strings.TrimSpace(strict) != "" {
+		return strict
+	}
+	return typed
 }
 
 // where returns the one condition that the dataset's and the options' make.

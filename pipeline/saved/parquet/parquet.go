@@ -31,7 +31,7 @@ const (
 // that it is asked for, a page of each at a time.
 func RowGroups(r io.ReaderAt, size int64) (groups []pipeline.Listing, err error) {
 	defer survive(&err)
-	f, err := parquet.OpenFile(r, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(readSize))
+	f, err := parquet.OpenFile(&guarded{r, -1}, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(readSize))
 	if err != nil {
 		return nil, fmt.Errorf("it is cut or damaged: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,17 +38,17 @@ const (
 	Modified
 	ETag
 	StorageClass
-	versionID
+	VersionID
 )
 
 // columns is keyed by scan's names and S3 Inventory's, in lower case and without separators.
 var columns = map[string]Column{
 	"islatest": IsLatest, "deletemarker": DeleteMarker, "isdeletemarker": DeleteMarker, "change": Change,
 	"uri": URI, "bucket": Bucket, "key": Key, "size": Size, "etag": ETag, "storageclass": StorageClass,
-	"modified": Modified, "lastmodified": Modified, "lastmodifieddate": Modified, "versionid": versionID,
+	"modified": Modified, "lastmodified": Modified, "lastmodifieddate": Modified, "versionid": VersionID,
 }
 
-var fields = [versionID]pipeline.Fields{
+var fields = [VersionID + 1]pipeline.Fields{
 	URI: pipeline.FieldBucket | pipeline.FieldKey, versionURI: pipeline.FieldBucket | pipeline.FieldKey,
 	Bucket: pipeline.FieldBucket, Key: pipeline.FieldKey,
 	Size: pipeline.FieldSize, Modified: pipeline.FieldModified, ETag: pipeline.FieldETag, StorageClass: pipeline.FieldStorageClass,
@@ -89,14 +90,16 @@ func Find(names []string) (Layout, error) {
 	}
 	has := func(c Column) bool { _, ok := at[c]; return ok }
 	switch {
-	case has(versionID) && !has(IsLatest):
+	case slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, "record_type") }):
+		return nil, errors.New("it is a journal of S3 Metadata, which holds events and not objects: export the inventory table")
+	case has(VersionID) && !has(IsLatest):
 		return nil, ErrVersions
 	case has(Key) && (has(Bucket) || !has(URI)):
 		delete(at, URI)
 	case has(URI):
 		delete(at, Bucket)
 		delete(at, Key)
-		if has(versionID) {
+		if has(VersionID) {
 			at[versionURI] = at[URI]
 			delete(at, URI)
 		}
@@ -104,7 +107,7 @@ func Find(names []string) (Layout, error) {
 		return nil, fmt.Errorf("it has no column named uri or key, only %.200q", strings.Join(names, ", "))
 	}
 	var layout Layout
-	for c := range versionID {
+	for c := range VersionID {
 		if has(c) {
 			layout = append(layout, Place{c, at[c]})
 		}
@@ -144,6 +147,10 @@ func (c Column) Set(o *pipeline.Object, cell string) (current bool, err error) {
 		return URI.Set(o, WithoutVersion(cell))
 	case URI:
 		rest, ok := strings.CutPrefix(cell, "s3://")
+		if !ok {
+			scheme, after, _ := strings.Cut(cell, "://")
+			rest, ok = after, strings.EqualFold(scheme, "s3") || strings.EqualFold(scheme, "s3a") || strings.EqualFold(scheme, "s3n")
+		}
 		if o.Bucket, o.Key = splitAddress(rest); !ok || o.Bucket == "" || o.Key == "" {
 			return false, fmt.Errorf("%.80q is not an address such as s3://bucket/key", cell)
 		}
@@ -155,8 +162,7 @@ func (c Column) Set(o *pipeline.Object, cell string) (current bool, err error) {
 		o.Key = cell
 		return true, checkKey(cell)
 	case Size:
-		// A data frame writes 12.0 once its column has had a gap.
-		if o.Size, err = strconv.ParseInt(strings.TrimSuffix(strings.TrimSpace(cell), ".0"), 10, 64); err != nil || o.Size < 0 {
+		if o.Size, err = parseSize(strings.TrimSpace(cell)); err != nil || o.Size < 0 {
 			return false, fmt.Errorf("the size %.40q is not a whole number of bytes, such as 1048576", cell)
 		}
 	case Modified:
@@ -168,6 +174,17 @@ func (c Column) Set(o *pipeline.Object, cell string) (current bool, err error) {
 	default:
 	}
 	return true, err
+}
+
+// grouped matches thousands. One dot, or one comma before 000, could be a decimal point.
+var grouped = regexp.MustCompile(`^[1-9]\d{0,2}((,\d{3})+|(\.\d{3}){2,}|([ '’\x{a0}\x{202f}]\d{3})+)$`)
+
+func parseSize(cell string) (int64, error) {
+	size, err := strconv.ParseInt(strings.TrimSuffix(cell, ".0"), 10, 64) // a data frame writes 12.0 once its column has had a gap
+	if err == nil || !grouped.MatchString(cell) || len(cell) < len("1,000,000") && strings.HasSuffix(cell, ",000") {
+		return size, err
+	}
+	return strconv.ParseInt(strings.Join(strings.FieldsFunc(cell, func(r rune) bool { return r < '0' || r > '9' }), ""), 10, 64)
 }
 
 // WithoutVersion returns an address less the version that a scan has put at its end.
@@ -208,10 +225,11 @@ func splitAddress(path string) (bucket, key string) {
 	return bucket, key
 }
 
-// timeLayouts are RFC 3339 and what databases make of it. A time with no zone is in UTC.
+// timeLayouts are RFC 3339 and what databases and spreadsheets make of it. A time with no zone is in UTC.
 var timeLayouts = []string{
 	time.RFC3339, "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z07:00", time.DateTime, "2006-01-02T15:04:05",
-	"2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z0700",
+	"2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05Z0700", "2006-01-02 15:04:05 UTC", "2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700",
+	"2006-01-02 15:04", "2006/1/2 15:04:05", "2006/1/2 15:04", "2.1.2006 15:04:05", "2.1.2006 15:04",
 }
 
 // parseTime gives the zero time for no text, which is what a folder has.

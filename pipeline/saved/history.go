@@ -1,0 +1,89 @@
+package saved
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+
+	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/saved/internal/rows"
+)
+
+// maxDeletions bounds a history, at about 50 bytes each.
+const maxDeletions = 10_000_000
+
+var errAsOf = errors.New("it has old versions and no key twice, so it may have been saved with --as-of or --versions: give --from-format as-of for every row, or versions for the current ones")
+
+// A history knows the last line on which each key of a file was deleted. Runs append to a file,
+// so such a record undoes those above it.
+type history struct {
+	seeds   [2]maphash.Seed
+	names   rows.Layout // the columns that name an object
+	version int         // the cell of its version, or -1
+	deleted map[[2]uint64]int
+}
+
+func (f *format) cell(c rows.Column) int {
+	return slices.IndexFunc(f.names, func(name string) bool { named, ok := rows.Named(name); return ok && named == c })
+}
+
+// id stands for a key, or for one version of it.
+func (h *history) id(o *pipeline.Object, version string) [2]uint64 {
+	name := [3]string{o.Bucket, o.Key, version}
+	return [2]uint64{maphash.Comparable(h.seeds[0], name), maphash.Comparable(h.seeds[1], name)}
+}
+
+// undoes reports whether a line further down deletes the object of a row.
+func (h *history) undoes(o *pipeline.Object, cells []string, line int) bool {
+	return h != nil && len(h.deleted) > 0 && (h.deleted[h.id(o, "")] > line || h.version >= 0 && h.deleted[h.id(o, cells[h.version])] > line)
+}
+
+func (f *format) hasHistory() bool {
+	return !f.allVersions && slices.ContainsFunc(f.layout, func(p rows.Place) bool { return p.Column <= rows.Change })
+}
+
+// history reads the file through. Unless the user has said which it is, it refuses a list that
+// could be of all versions or of one moment's.
+func (f textFile) history(ctx context.Context, settled bool) (*history, error) {
+	h := &history{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, version: f.cell(rows.VersionID), deleted: map[[2]uint64]int{}}
+	h.names = slices.DeleteFunc(f.layout.For(0), func(p rows.Place) bool { return p.Column <= rows.Change })
+	latest, marker, change := f.cell(rows.IsLatest), f.cell(rows.DeleteMarker), f.cell(rows.Change)
+	wanted := func(record string) bool { return latest >= 0 || marker >= 0 || strings.Contains(record, "deleted") }
+	var last, o pipeline.Object
+	old := false
+	err := f.rows(wanted, func(cells []string, line, _ int) error {
+		passes := func(c rows.Column, i int) bool { // a bad cell is refused when the objects are read
+			if i < 0 {
+				return true
+			}
+			ok, _ := c.Set(&o, cells[i])
+			return ok
+		}
+		for _, p := range h.names {
+			if _, err := p.Set(&o, cells[p.Index]); err != nil {
+				return err
+			}
+		}
+		isLatest, isMarker := passes(rows.IsLatest, latest), !passes(rows.DeleteMarker, marker)
+		switch deleted := !passes(rows.Change, change); {
+		case deleted && h.version >= 0:
+			h.deleted[h.id(&o, cells[h.version])] = line
+		case deleted || isMarker && isLatest:
+			h.deleted[h.id(&o, "")] = line
+		case !isLatest:
+			old = true
+		}
+		settled, last = settled || isMarker || o.Key == last.Key && o.Bucket == last.Bucket, o
+		if len(h.deleted) > maxDeletions {
+			return fmt.Errorf("it records over %d deleted keys, which is the limit for text: save it as Parquet", maxDeletions)
+		}
+		return ctx.Err()
+	})
+	if err == nil && old && !settled {
+		return nil, errAsOf
+	}
+	return h, err
+}
