@@ -23,6 +23,7 @@ import (
 
 // fakeBuckets is the flags that say what the fake holds.
 type fakeBuckets struct {
+	format            string // of each @FILE
 	specs             []string
 	versions, markers int
 	files             []string // that fill has read
@@ -99,7 +100,7 @@ func (b *fakeBuckets) replayed(cmd *cobra.Command, path string) (_ fakes3.Keys, 
 			return nil, err
 		}
 	}
-	listing, err := openListing(cmd, path, reading{}, client, lister.Options{}, newConsole(cmd, false))
+	listing, err := openListing(cmd, path, reading{format: b.format}, client, lister.Options{}, newConsole(cmd, false))
 	if err != nil {
 		return nil, err
 	}

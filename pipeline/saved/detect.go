@@ -28,8 +28,8 @@ var (
 	ourFile       = regexp.MustCompile(`^s3scan (\w+) \d+\n`)
 	documentStart = regexp.MustCompile(`^\s*\{\s*("|$)`)
 	arrayStart    = regexp.MustCompile(`^\s*\[\s*\{\s*"`)
-	rcloneStart   = regexp.MustCompile(`^\s*\[\s*(\{\s*"Path"|\]\s*$)`)
-	s3apiStart    = regexp.MustCompile(`^\s*\{\s*"(Contents|CommonPrefixes|RequestCharged|IsTruncated|Versions|DeleteMarkers)"`)
+	rcloneStart   = regexp.MustCompile(`^\s*\[\s*(\{\s*"(Path|Name|Size|MimeType|ModTime|IsDir)"(?s:.*)"(IsDir|Path)"|\]\s*$)`)
+	s3apiStart    = regexp.MustCompile(`^\s*\{\s*("\w+"\s*:\s*("[^"]*"|\w+)\s*,\s*)*"(Contents|CommonPrefixes|Versions|DeleteMarkers)"\s*:\s*\[|^\s*\{\s*"(RequestCharged|IsTruncated)"`)
 )
 
 // A line is one of the first records of a file that are not blank.

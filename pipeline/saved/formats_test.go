@@ -72,6 +72,9 @@ func TestWhatATextMeans(t *testing.T) {
 		{versions + "a,1,v1,false,false\nb,2,v1,true,false\n", "", "--from-format as-of"},
 		{versions + "a,1,v1,false,false\nb,2,v1,true,false\n", "as-of", "[/a=1;/b=2;]"},
 		{versions + "a,1,v1,false,false\nb,2,v1,true,false\n", "versions", "[/b=2;]"},
+		{"key,size\ns3://b/a,1\n", "", "name its column uri"},
+		{`{"type": "file", "key": "s3://b/a"}`, "", "[b/a=0;]"},
+		{`{"Prefix": "", "Contents": [{"Size": 1, "Key": "a"}]}`, "", "[/a=1;]"},
 		{"a\n", "keys", "no format of a listing"},
 	} {
 		if got := told(put(t, filepath.Join(t.TempDir(), "list"), c.content), as(c.format)); !strings.Contains(got, c.want) {

@@ -129,7 +129,7 @@ func TestEveryKeyThroughEveryFormatAndBack(t *testing.T) {
 		content := encoded(t, f, awkward)
 		expect(t, put(t, fmt.Sprint(dir, "/", i), content), settled(f.Format), f.fields, awkward)
 		expect(t, put(t, fmt.Sprint(dir, "/gzip", i), gzipped(content)), settled(f.Format), f.fields, awkward)
-		expect(t, put(t, fmt.Sprint(dir, "/empty", i), encoded(t, f, nil)), as("uri"), pipeline.AllFields, nil)
+		expect(t, put(t, fmt.Sprint(dir, "/empty", i), encoded(t, f, nil)), as("csv"), pipeline.AllFields, nil)
 
 		path := fmt.Sprint(dir, "/long", i, ".zst")
 		dst, err := output.Create(t.Context(), path, output.CreateOptions{})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/saved/internal/rows"
 )
 
@@ -69,6 +70,7 @@ func (t *table) format(end byte, decode func(string) (string, error)) (*format, 
 	for _, p := range layout {
 		read = max(read, p.Index+1)
 	}
+	hasBucket := layout.Fields()&pipeline.FieldBucket != 0
 	return &format{end: end, quoted: true, header: t.header.number, names: t.names, layout: layout, split: func(cells []string, record string) ([]string, error) {
 		if t.header.number > 0 && strings.TrimPrefix(record, "\ufeff") == t.header.text { // of a file that was joined to this one
 			if len(t.names) == 1 && !layout[0].IsURI() {
@@ -87,6 +89,9 @@ func (t *table) format(end byte, decode func(string) (string, error)) (*format, 
 			if p.Column == rows.ETag || p.Column == rows.StorageClass { // see text.AppendGuardedCSV
 				cells[p.Index] = strings.TrimPrefix(cells[p.Index], "'")
 			}
+		}
+		if !hasBucket && strings.HasPrefix(cells[key], "s3://") {
+			return nil, fmt.Errorf("the key %.80q is an address: name its column uri", cells[key])
 		}
 		if decode != nil {
 			cells[key], err = decode(cells[key])

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,9 +63,11 @@ func openAWSList(h head) (*format, error) {
 	return f, nil
 }
 
+var s5cmdKey = regexp.MustCompile(`"key"\s*:\s*"s3://`)
+
 func showsS5cmd(h head) bool {
 	names := h.members()
-	return strings.HasPrefix(h.first().text, `{"key":"s3://`) && slices.Contains(names, "type")
+	return s5cmdKey.MatchString(h.first().text) && !slices.Contains(names, "bucket") && !slices.Contains(names, "uri") && len(names) > 0
 }
 
 // openS5cmd reads s5cmd --json ls, which leaves out a size of zero.

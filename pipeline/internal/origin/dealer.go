@@ -22,6 +22,7 @@ type dealer struct {
 
 	buckets    map[string]bool // of the sources: whether the listing has it
 	bucket     string          // of the last object
+	isFile     bool            // and not, say, the entries of a state
 	someKey    string          // the first
 	someBucket string          // one that the listing has
 
@@ -110,7 +111,7 @@ func (d *dealer) absentBuckets() (doubts []string) {
 			doubts = append(doubts, fmt.Sprintf("the saved listing has no object of the bucket %q: it lists %q", bucket, "s3://"+d.someBucket+"/"))
 		}
 	}
-	if src := d.q.Sources[0]; doubts == nil && d.someKey != "" && !src.Named() && !d.q.Folders && !slices.Contains(d.found, true) {
+	if src := d.q.Sources[0]; doubts == nil && d.isFile && d.someKey != "" && !src.Named() && !d.q.Folders && !slices.Contains(d.found, true) {
 		doubts = append(doubts, fmt.Sprintf("no row of the saved listing lies under %q; its first is %q: if its names are relative to a folder, give that with --from-root",
 			"s3://"+src.Bucket+"/"+src.Prefix, d.someKey))
 	}

@@ -83,6 +83,7 @@ func (*reading) Uploads(context.Context, func([]record.Object) error) error {
 // Read takes the time of a listing that does not say when it was made to be that of its newest object.
 func (r *reading) Read(ctx context.Context, _ []record.Share, deliver func(lister.Page) error) error {
 	d := newDealer(r.q)
+	d.isFile = len(record.AboutOf(r.listing).Files) > 0
 	var newest time.Time
 	err := r.listing.Read(ctx, r.fields, func(objects []record.Object) error {
 		r.note(func(report *record.Report) { report.Listed += int64(len(objects)) })

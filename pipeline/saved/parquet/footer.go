@@ -83,7 +83,8 @@ func (w *walker) skip(kind byte, depth int, most uint64) bool {
 		n, ok := w.number()
 		return ok && (kind != thriftBinary || w.take(n))
 	case thriftList:
-		n, item, ok := uint64(w.rest[0]>>4), w.rest[0]&15, w.take(1)
+		n, item := uint64(w.rest[0]>>4), w.rest[0]&15
+		ok := w.take(1)
 		if n == 15 {
 			n, ok = w.number()
 		}
@@ -103,7 +104,8 @@ func (w *walker) skip(kind byte, depth int, most uint64) bool {
 func (w *walker) fields(depth int) bool {
 	const schema = 2 // the footer's list of columns
 	for id := uint64(0); len(w.rest) > 0; {
-		step, kind, ok := w.rest[0]>>4, w.rest[0]&15, w.take(1)
+		step, kind := w.rest[0]>>4, w.rest[0]&15
+		ok := w.take(1)
 		if kind == 0 {
 			return step == 0
 		}
