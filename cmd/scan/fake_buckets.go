@@ -34,6 +34,7 @@ func (b *fakeBuckets) add(cmd *cobra.Command) {
 		set.StringArrayVar(&b.specs, "bucket", nil, "serve `NAME=SHAPE:KEYS`, NAME=@FILE (a saved listing, an Inventory or a key a line) or an empty NAME, "+
 			"in place of the demo's buckets; repeats; the shapes are "+strings.Join(shapes.Names(), ", ")+" and random-SEED")
 		set.Func("versions", "give each key of a --bucket `N` versions, of which some are delete markers", countUpTo(&b.versions, fakes3.MaxVersions))
+		set.StringVar(&b.format, "from-format", "", "read each @FILE as `NAME`, such as key")
 		set.Func("delete-markers", "put a run of `N` delete markers in the middle of each --bucket", countUpTo(&b.markers, 1e9))
 	})
 }
