@@ -39,6 +39,7 @@ func (q *query) addFrom(cmd *cobra.Command) {
 	cli.Group(cmd, "Select", func(f *pflag.FlagSet) {
 		f.Var(flags.Path(&q.from), "from", "ask a saved listing or S3 Inventory at `PATH`, local or s3://, and do not list")
 		q.fromAs.add(f, "from")
+		f.BoolVar(&q.Options.FromComplete, "from-complete", false, "take a saved listing that does not record what it covers to hold all that is asked")
 	})
 }
 

@@ -51,6 +51,9 @@ func (f textFile) history(ctx context.Context, settled bool) (*history, error) {
 	h := &history{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, version: f.cell(rows.VersionID), deleted: map[[2]uint64]int{}}
 	h.names = slices.DeleteFunc(f.layout.For(0), func(p rows.Place) bool { return p.Column <= rows.Change })
 	latest, marker, change := f.cell(rows.IsLatest), f.cell(rows.DeleteMarker), f.cell(rows.Change)
+	if !slices.ContainsFunc(f.layout, func(p rows.Place) bool { return p.Column == rows.IsLatest }) { // it is a list of one time
+		latest = -1
+	}
 	wanted := func(record string) bool { return latest >= 0 || marker >= 0 || strings.Contains(record, "deleted") }
 	var last, o pipeline.Object
 	old := false

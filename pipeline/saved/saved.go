@@ -61,6 +61,7 @@ type Listing struct {
 	fields      pipeline.Fields
 	distinct    bool // no key comes twice
 	inventory   *Inventory
+	coverage    *record.Coverage
 	written     time.Time // of its one file, if that is known
 }
 
@@ -138,7 +139,7 @@ func (l *Listing) open(ctx context.Context, path string) error {
 	case isText && text.relative && l.options.Root == "":
 		return refusal.Errorf("its names are relative to the folder that was listed: give that, as in --from-root s3://bucket/folder/")
 	case c.document == nil:
-		l.files, l.fields = []file{{path: path}}, c.fields()
+		l.files, l.fields, l.coverage = []file{{path: path}}, c.fields(), record.CoverageOf(c.parts)
 		return nil
 	}
 	if err := l.follow(ctx, path, c.document); err != nil {
@@ -179,7 +180,7 @@ func (l *Listing) Fields() pipeline.Fields {
 
 // About tells a scan what it must know of the listing.
 func (l *Listing) About() record.About {
-	about := record.About{Name: l.path, Written: l.written, Distinct: l.distinct, Files: []string{l.found}}
+	about := record.About{Name: l.path, Written: l.written, Distinct: l.distinct, Coverage: l.coverage, Files: []string{l.found}}
 	for _, f := range l.files {
 		about.Files = append(about.Files, f.path)
 	}
