@@ -1,12 +1,14 @@
 package question
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/pipeline/internal/text"
 	"github.com/s3scan/s3scan/prune"
 )
 
@@ -20,8 +22,16 @@ func (q *Question) config() prune.Config {
 	return prune.Config{
 		Detection: d.PartitionDetection, Path: d.PartitionPath, Spec: d.PartitionSpec, Timezone: d.PartitionTimezone,
 		Mappings: d.Mappings, Layout: d.Layout, LenientSpec: d.LenientSpec, Superset: o.Superset,
-		Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now, Anchor: o.Anchor, NotBefore: o.NotBefore,
+		Where: o.Where, Filter: strictFilter(o.Filter), Since: o.Since, Until: o.Until, Now: o.Now, Anchor: o.Anchor, NotBefore: o.NotBefore,
 	}
+}
+
+// strictFilter reads a filter as a dataset file is read. One that is only a comment is left to be refused.
+func strictFilter(typed string) string {
+	if strict := text.StrictJSON(typed); !json.Valid([]byte(typed)) && strings.TrimSpace(strict) != "" {
+		return strict
+	}
+	return typed
 }
 
 // where returns the one condition that the dataset's and the options' make.
