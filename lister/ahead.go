@@ -26,7 +26,7 @@ type early struct {
 func newAhead(job Job, g *guide.Guide) ahead {
 	a := ahead{replies: map[store.Query]*early{}}
 	for _, prefix := range slices.Sorted(maps.Keys(job.Walks)) {
-		if strings.HasPrefix(prefix, job.Work.Units[0].Prefix) && g.Below(prefix).Verdict == guide.Mixed {
+		if slices.ContainsFunc(job.Work.Units, func(u Unit) bool { return strings.HasPrefix(prefix, u.Prefix) }) && g.Below(prefix).Verdict == guide.Mixed {
 			a.unasked = append(a.unasked, store.Query{Bucket: job.Bucket, Prefix: prefix, Delimiter: "/", Restores: job.Restores})
 		}
 	}

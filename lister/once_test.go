@@ -175,6 +175,13 @@ func listAtRandom(seed uint64, v variant, trace func(string, ...any)) (err error
 	if rng.IntN(4) == 0 {
 		job.Hints = randomKeys(rng)
 	}
+	if other := rand.New(rand.NewPCG(seed, 2)); other.IntN(3) == 0 && len(all) > 0 && !folders && !versions {
+		job.Walks = Walks{}
+		for range other.IntN(40) {
+			key := all[other.IntN(len(all))]
+			job.Walks[key[:strings.LastIndexByte(key[:other.IntN(len(key)+1)], '/')+1]] = Walk{Entered: other.IntN(9), PerPage: other.IntN(2) * other.IntN(9)}
+		}
+	}
 	resumes, shards := rng.IntN(2)*rng.IntN(5), rng.IntN(2)*rng.IntN(8)
 	methods := []Listing{Auto, Folders}
 	if sound {

@@ -36,8 +36,11 @@ const (
 //	Disputed     time.Time // if it is dated after the one listed before it, until when the key's history is in doubt
 type Version = store.Version
 
-// Walks holds the prefixes whose folders a run has listed on its way to the keys, each with how many it entered.
+// Walks holds the prefixes whose folders a run has listed on its way to the keys.
 type Walks = plan.Walks
+
+// A Walk is what a run found of the folders under one of those. It is to be kept as it is, or as JSON.
+type Walk = plan.Walk
 
 // A Page is one delivery of a run. It may hold no objects.
 type Page struct {

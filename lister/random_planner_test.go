@@ -141,3 +141,5 @@ func (p *randomPlanner) Failed(r *cover.Request, err error, _ bool) bool {
 func (*randomPlanner) Spare() *cover.Request           { return nil }
 func (*randomPlanner) See(*cover.Request, trust.Proof) {}
 func (*randomPlanner) Wake()                           {}
+
+func (*randomPlanner) Walked() plan.Walks { return nil }

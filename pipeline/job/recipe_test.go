@@ -92,7 +92,7 @@ func draw(r *rand.Rand) recipe {
 	case c.Sink == shards: // they are no job, and have no steps
 		c.Origin, c.State, c.Order, c.Limit, c.Checkpoint, c.Hints = store, "", "", 0, false, false
 	case c.Sink == differences:
-		c.State, c.Order, c.Overlap = "", "", false
+		c.State, c.Order, c.Overlap, c.AsOf = "", "", false, false // which is for side A alone
 	case c.State != "":
 		c.Deleted, c.Lookback = oneIn(2), oneIn(2)
 		if loads := c.Sink == loader || c.Sink == fileAndLoad; oneIn(map[bool]int{true: 2, false: 12}[loads]) {
@@ -110,7 +110,7 @@ func (c recipe) senseless() bool {
 		c.Ready && (c.Versions || c.AsOf) ||
 		c.Batch > 0 && (c.Sink != loader && c.Sink != fileAndLoad || c.Order == bySize || c.Order == bySizeReversed) ||
 		c.Deleted && (c.Brief || c.Sink == sums) ||
-		c.Sink == differences && (c.Limit > 0 || c.Versions || c.AsOf)
+		c.Sink == differences && (c.Limit > 0 || c.Versions)
 }
 
 // resumes reports whether an attempt may leave out what an earlier one has given.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -52,12 +53,12 @@ func (p *Planner) enterFolder(l *level) bool {
 	name, _ := l.At(0)
 	t, depth, o := l.task, keys.Depth(name), origin{root: l.task.root}
 	size := p.sizes.at(depth)
+	size.pages = cmp.Or(size.pages, p.walks.pages(t.Range().Prefix))
 
 	// A group starts with StartAfter. Where that has just got nowhere, one folder goes without it first.
 	stuck := (t.Doubted() || t.ByToken() && !p.tokensOnly()) && !l.begun
 	l.begun = l.begun || name > t.Range().After
 	if size.pages > 0 && size.pages < 1 && !p.Folders && !p.onlyLevels && !stuck && p.enterGroup(l, size.pages, origin{root: t.root, flatAt: depth}) {
-		p.walks.group(t)
 		return true
 	}
 	if p.walks.vouch(t.Range().Prefix) {

@@ -1,68 +1,84 @@
 package plan
 
 import (
+	"math"
 	"strings"
 
 	"github.com/s3scan/s3scan/lister/internal/guide"
 	"github.com/s3scan/s3scan/lister/internal/keys"
 )
 
-// Walks holds the prefixes that a listing has walked, each with the number of its folders that were
-// entered one by one. The next listing walks them too, and need not find out again that this pays.
-type Walks map[string]int
+// Walks holds the levels that a listing has walked, by prefix. The next listing walks them too, and need
+// not find out again that this pays.
+type Walks map[string]Walk
+
+// A Walk is what became of the folders of a level.
+type Walk struct {
+	// Entered counts those that were entered one by one.
+	Entered int `json:"entered,omitempty"`
+	// PerPage, if not zero, is how many of them fit in a page.
+	PerPage int `json:"per_page,omitempty"`
+}
 
 // walks is what a planner has been told of an earlier listing, and what it will tell the next.
 type walks struct {
-	credit  Walks // what is left of the given numbers
-	depths  map[int]bool
-	made    Walks
-	grouped map[string]bool // some of its folders were cheaper listed flat
+	given  Walks // with what is left of Entered
+	depths map[int]bool
+	made   Walks
 }
 
 func newWalks(given Walks) walks {
-	w := walks{credit: Walks{}, depths: map[int]bool{}, made: Walks{}, grouped: map[string]bool{}}
-	for prefix, n := range given {
-		w.depths[keys.Depth(prefix)] = true
-		if w.credit[prefix] = 0; n > 0 {
-			w.credit[prefix] = min(n, mostVouched) + freshFolders
-		}
+	w := walks{given: Walks{}, depths: map[int]bool{}, made: Walks{}}
+	for prefix, walk := range given {
+		walk.Entered = min(walk.Entered, mostVouched) + freshFolders
+		w.given[prefix], w.depths[keys.Depth(prefix)] = walk, true
 	}
 	return w
 }
 
 func (w *walks) has(prefix string) bool {
-	_, ok := w.credit[prefix]
+	_, ok := w.given[prefix]
 	return ok
 }
 
-// vouch reports whether one more folder of a level may be entered on the earlier listing's word. A level that
-// is new, as that of a new day, has as many as have those of a few folders.
-func (w *walks) vouch(prefix string) bool {
-	if !w.has(prefix) && w.depths[keys.Depth(prefix)] {
-		w.credit[prefix] = newLevelFolders
+// pages returns the size that the folders of a level had, if that was small, or else zero.
+func (w *walks) pages(prefix string) float64 {
+	if n := w.given[prefix].PerPage; n > 0 {
+		return 1 / float64(n)
 	}
-	if w.credit[prefix] <= 0 {
+	return 0
+}
+
+// vouch reports whether one more folder of a level may be entered on the earlier listing's word.
+func (w *walks) vouch(prefix string) bool {
+	walk, ok := w.given[prefix]
+	if !ok && w.depths[keys.Depth(prefix)] && len(w.given) < 2*mostWalks {
+		walk.Entered = newLevelFolders
+	}
+	if walk.Entered <= 0 {
 		return false
 	}
-	w.credit[prefix]--
+	walk.Entered--
+	w.given[prefix] = walk
 	return true
 }
 
 // note counts folders of t that are entered, or with none, the walk itself.
 func (w *walks) note(t *task, entered int) {
 	prefix := t.Range().Prefix
-	if _, ok := w.made[prefix]; ok || len(w.made) < mostWalks && t.Outlook().Verdict == guide.Mixed {
-		if w.made[strings.Clone(prefix)] += entered; w.grouped[prefix] {
-			w.made[prefix] = 0
-		}
-	}
-}
-
-func (w *walks) group(t *task) {
-	if _, ok := w.made[t.Range().Prefix]; ok {
-		w.grouped[t.Range().Prefix], w.made[t.Range().Prefix] = true, 0
+	if walk, ok := w.made[prefix]; ok || len(w.made) < mostWalks && t.Outlook().Verdict == guide.Mixed {
+		walk.Entered += entered
+		w.made[strings.Clone(prefix)] = walk
 	}
 }
 
 // Walked returns the walks so far.
-func (p *Planner) Walked() Walks { return p.walks.made }
+func (p *Planner) Walked() Walks {
+	for prefix, walk := range p.walks.made {
+		if pages := p.sizes.at(keys.Depth(prefix) + 1).pages; 0 < pages && pages < 1 {
+			walk.PerPage = int(math.Round(1 / pages))
+			p.walks.made[prefix] = walk
+		}
+	}
+	return p.walks.made
+}

@@ -43,7 +43,7 @@ func SetWalks(h *Hints, walks Walks) {
 	clean := Walks{}
 	for bucket, of := range walks {
 		of = maps.Clone(of)
-		if maps.DeleteFunc(of, func(prefix string, _ int) bool { return prefix != "" && unfitHint(prefix) }); len(of) > 0 {
+		if maps.DeleteFunc(of, func(prefix string, _ lister.Walk) bool { return prefix != "" && unfitHint(prefix) }); len(of) > 0 {
 			clean[bucket] = of
 		}
 	}
