@@ -55,7 +55,7 @@ func (p *Planner) enter(t *cover.Task, o origin, how approach) {
 		p.enterForFolders(t, o)
 	case outlook.Verdict == guide.Exact:
 		p.ask(p.Cover.LookUp(t), &task{Task: t, origin: o}, nil)
-	case outlook.Verdict == guide.Mixed && p.walks.has(r.Prefix) && !r.Bounded():
+	case how != walkIt && outlook.Verdict == guide.Mixed && p.walks.has(r.Prefix) && !r.Bounded():
 		p.walk(t, o)
 	case p.asksEach(t, how, big):
 		top := o.root == r.Prefix && !p.sizes.known()
