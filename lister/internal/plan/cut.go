@@ -15,10 +15,27 @@ import (
 // One that lands among keys already listed wastes a request. One that lands well wastes half of
 // one, when the chain before it runs into it.
 
-func (p *Planner) affordsCut() bool { return p.sampling || p.spare(p.thrifty) >= pendingCost }
+// A rangePlanner plans the tasks that may send StartAfter. It follows and jumps (follow.go), and cuts (here and in hints.go).
+type rangePlanner struct {
+	*Planner
+	hints hints
+}
+
+// propose returns a request that would save time, or nil.
+func (p *rangePlanner) propose() *cover.Request {
+	if r := p.cutAtHint(); r != nil {
+		return r
+	}
+	if r := p.askNames(); r != nil {
+		return r
+	}
+	return p.cut()
+}
+
+func (p *rangePlanner) affordsCut() bool { return p.sampling || p.spare(p.thrifty) >= pendingCost }
 
 // cut returns a request that halves the longest gap, or nil if none is worth it.
-func (p *Planner) cut() *cover.Request {
+func (p *rangePlanner) cut() *cover.Request {
 	for p.affordsCut() {
 		t, c := p.longestGap()
 		if t == nil {
@@ -34,7 +51,7 @@ func (p *Planner) cut() *cover.Request {
 }
 
 // cutAt moves a planned cut out of what is dead. It returns nil if that leaves nothing to ask for.
-func (p *Planner) cutAt(t *task, c *chain, planned string) *cover.Request {
+func (p *rangePlanner) cutAt(t *task, c *chain, planned string) *cover.Request {
 	taken := func(m string) bool { return m <= c.After() || m >= c.limit() || slices.Contains(t.cuts, m) }
 	if taken(planned) {
 		return nil
@@ -56,7 +73,7 @@ func (p *Planner) cutAt(t *task, c *chain, planned string) *cover.Request {
 	return p.guess(p.Cover.Cut(t.Task, startAfter, 0), question{task: t, like: c.trail.Key})
 }
 
-func (p *Planner) longestGap() (longest *task, in *chain) {
+func (p *rangePlanner) longestGap() (longest *task, in *chain) {
 	chains := p.pending
 	for _, t := range p.tasks {
 		chains += len(t.chains)
@@ -96,7 +113,7 @@ func (c *chain) limit() string {
 }
 
 // guessAhead gives c a guess at the keys in its gap.
-func (p *Planner) guessAhead(t *task, c *chain) {
+func (p *rangePlanner) guessAhead(t *task, c *chain) {
 	if floor := len(t.Range().Prefix); c.ahead == nil {
 		c.ahead = p.model.Gap(c.trail, c.limit(), floor, false)
 		if c.age > 1 && c.ahead.Pages() < float64(c.age) { // a chain that has lasted tends to last
@@ -107,7 +124,7 @@ func (p *Planner) guessAhead(t *task, c *chain) {
 }
 
 // bestCut finds where to cut a chain's gap. Past so many guesses in flight, it must be likely to hit.
-func (p *Planner) bestCut(t *task, c *chain, guesses int) keyspace.Cut {
+func (p *rangePlanner) bestCut(t *task, c *chain, guesses int) keyspace.Cut {
 	if p.guessAhead(t, c); !c.cutKnown {
 		markers := []string{c.After()}
 		for _, m := range t.cuts {
@@ -126,7 +143,7 @@ func (p *Planner) bestCut(t *task, c *chain, guesses int) keyspace.Cut {
 
 // learnFromCut shows the model that no key lies between a cut and its first. What other cuts have
 // shown already must not count twice.
-func (p *Planner) learnFromCut(t *task, r *cover.Request, q *question) {
+func (p *rangePlanner) learnFromCut(t *task, r *cover.Request, q *question) {
 	at, floor := r.Claim(), len(r.Prefix)
 	from := strings.TrimSuffix(keys.Before(at), keys.Top)
 	switch c := t.chainAt(at); {
@@ -140,7 +157,7 @@ func (p *Planner) learnFromCut(t *task, r *cover.Request, q *question) {
 
 // cutEnded notes what a cut has found. That it found nothing is only a hint for later cuts: the
 // chain before it still passes over the place.
-func (p *Planner) cutEnded(t *task, r *cover.Request, q *question, res cover.Result) {
+func (p *rangePlanner) cutEnded(t *task, r *cover.Request, q *question, res cover.Result) {
 	at := r.Claim()
 	if res.Onward != nil && q.empty < mostEmpty && p.affordsCut() {
 		p.ready = append(p.ready, p.guess(res.Onward, question{task: t, like: q.like, empty: q.empty + 1}))
@@ -162,7 +179,7 @@ func (p *Planner) cutEnded(t *task, r *cover.Request, q *question, res cover.Res
 // askNames returns a request for the subfolders of a folder that much of the listing is going
 // through, or nil. Cuts can then go to real names. It is paid for as a cut that misses is. Where
 // folders may be dead, the walk decides which names to ask for.
-func (p *Planner) askNames() *cover.Request {
+func (p *rangePlanner) askNames() *cover.Request {
 	if p.naming == mostNaming || p.naming > 0 && (p.thrifty || p.capped) || p.sampling || !p.affordsCut() {
 		return nil
 	}
@@ -183,7 +200,7 @@ func (p *Planner) askNames() *cover.Request {
 }
 
 // named shows the model those subfolders.
-func (p *Planner) named(r *cover.Request, reply store.Reply) {
+func (p *rangePlanner) named(r *cover.Request, reply store.Reply) {
 	if p.naming--; len(reply.Entries) == 0 {
 		return
 	}

@@ -66,7 +66,7 @@ func (t *task) chainAt(bound string) *chain {
 }
 
 // placed keeps what a page says about the way on from where it ended.
-func (p *Planner) placed(t *task, r *cover.Request, q *question, res cover.Result) {
+func (p *rangePlanner) placed(t *task, r *cover.Request, q *question, res cover.Result) {
 	if r.IsCut() && r.MaxKeys == 0 {
 		p.cutEnded(t, r, q, res)
 	}
@@ -88,11 +88,8 @@ func (p *Planner) placed(t *task, r *cover.Request, q *question, res cover.Resul
 	}
 }
 
-// advance finds the next move of everything in t that waits for nothing.
-func (p *Planner) advance(t *task) {
-	if t.Open() && t.NeedsLevel() && !t.IsLevel() {
-		p.goRound(t)
-	}
+// advance finds the next move of each of t's chains that waits for nothing.
+func (p *rangePlanner) advance(t *task) {
 	for i := 0; t.Open() && !t.ByToken() && t.branches == nil; i++ {
 		if t.sync(); i >= len(t.chains) {
 			break
@@ -108,23 +105,17 @@ func (p *Planner) advance(t *task) {
 			i++
 		}
 	}
-	if t.Open() && t.ByToken() {
-		p.advanceByToken(t)
-	}
-	if t.sync(); !t.Open() {
-		p.reported(t)
-	}
 }
 
 // hasToken reports whether c's token is as good as a StartAfter would be, or can check a claim.
-func (p *Planner) hasToken(t *task, c *chain) bool {
+func (p *rangePlanner) hasToken(t *task, c *chain) bool {
 	tail, ok := c.Token()
 	return ok && (tail == c.After() || c.claim != nil && tail >= c.claim.startAfter || tail >= p.Cover.StartAfter(t.Task, c.Gap))
 }
 
 // move goes on from the start of a gap: over what is dead, into a walk, or to the next page. It
 // returns false if it has to wait.
-func (p *Planner) move(t *task, c *chain) bool {
+func (p *rangePlanner) move(t *task, c *chain) bool {
 	if c.unasked {
 		c.unasked = false
 		p.ask(p.Cover.Continue(t.Task, c.Gap), t, c)
@@ -157,7 +148,7 @@ func (p *Planner) move(t *task, c *chain) bool {
 }
 
 // leaveFlat looks for a better way through a gap whose flat listing is being wasted.
-func (p *Planner) leaveFlat(t *task, c *chain) {
+func (p *rangePlanner) leaveFlat(t *task, c *chain) {
 	r := t.RangeOf(c.Gap)
 	if separator := p.Guide.Below(t.Own()).Separator; separator != "" && !t.unshared && !p.sampling {
 		t.branches = p.Cover.Branches(t.Task, separator)
@@ -170,7 +161,7 @@ func (p *Planner) leaveFlat(t *task, c *chain) {
 
 // confirm checks the claim that a gap is empty. If the page can be had one entry short, it comes
 // with a token. Otherwise the folders that the gap begins in are asked what else they hold.
-func (p *Planner) confirm(t *task, c *chain) {
+func (p *rangePlanner) confirm(t *task, c *chain) {
 	if n := c.claim.entries; n > 1 {
 		c.claim.entries = 0
 		if r := p.Cover.Cut(t.Task, c.claim.startAfter, n-1); r != nil {

@@ -18,7 +18,7 @@ type hints struct {
 // cutAtHint returns a cut at the next chosen hint that lies ahead of a chain, or nil. So a listing
 // that fits in a page costs no more for its hints. They are paid for by the earlier listing's
 // pages, and are not used under a cap, which stale ones could break.
-func (p *Planner) cutAtHint() *cover.Request {
+func (p *rangePlanner) cutAtHint() *cover.Request {
 	h := &p.hints
 	if len(p.Hints) > 0 && !p.capped && p.concurrency > 1 {
 		slots := min(p.concurrency-p.concurrency/spareSlots, mostExtra-tailReserve)

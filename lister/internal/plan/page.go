@@ -46,7 +46,7 @@ func (p *Planner) look(t *task, r *cover.Request, q *question, proof trust.Proof
 	t.seen += len(entries)
 	if t.ByToken() || p.Server.State() == trust.Tokens {
 		if full && !t.IsLevel() {
-			p.lookByToken(t, q, entries, isFirst)
+			p.tokens.look(t, q, entries, isFirst)
 		}
 		return
 	}
@@ -58,7 +58,7 @@ func (p *Planner) look(t *task, r *cover.Request, q *question, proof trust.Proof
 		}
 	}
 	if r.IsCut() && r.MaxKeys == 0 && (q.entries > 0 || !q.truncated) {
-		p.learnFromCut(t, r, q)
+		p.ranges.learnFromCut(t, r, q)
 	}
 	if full {
 		p.model.Page(func(i int) string { return entries[i].Key }, proof.Shared, len(r.Prefix))

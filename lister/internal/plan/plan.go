@@ -34,10 +34,14 @@ type Job struct {
 	Walks Walks
 }
 
-// A Planner proposes the requests of one job.
+// A Planner proposes the requests of one job. It enters tasks and keeps the budget, and leaves the way
+// through each task to one of two planners.
 type Planner struct {
 	Job
 	*Run
+
+	ranges *rangePlanner
+	tokens *tokenPlanner
 
 	tasks  []*task
 	levels []*level
@@ -45,7 +49,6 @@ type Planner struct {
 	asked  map[*cover.Request]*question
 
 	sizes sizes
-	hints hints
 	walks walks
 	// thrifty is set once the job is known to be less than a whole listing. Its P is then unknown,
 	// and mostly small.
@@ -97,7 +100,9 @@ type question struct {
 
 // New returns the Planner of a job.
 func New(job Job, run *Run) *Planner {
-	return &Planner{Job: job, Run: run, walks: newWalks(job.Walks), asked: map[*cover.Request]*question{}}
+	p := &Planner{Job: job, Run: run, walks: newWalks(job.Walks), asked: map[*cover.Request]*question{}}
+	p.ranges, p.tokens = &rangePlanner{Planner: p}, &tokenPlanner{p}
+	return p
 }
 
 // Next returns a request that is needed, or nil if there is none for now.
@@ -124,15 +129,9 @@ func (p *Planner) Next() *cover.Request {
 func (p *Planner) Spare() *cover.Request {
 	p.sweep()
 	if p.Server.State() == trust.Tokens {
-		return p.askBranches()
+		return p.tokens.propose()
 	}
-	if r := p.cutAtHint(); r != nil {
-		return r
-	}
-	if r := p.askNames(); r != nil {
-		return r
-	}
-	return p.cut()
+	return p.ranges.propose()
 }
 
 // ask queues a request that is needed.
@@ -171,7 +170,7 @@ func (p *Planner) See(r *cover.Request, proof trust.Proof) {
 	}
 	switch t := q.task; {
 	case t == nil:
-		p.named(r, proof.Reply)
+		p.ranges.named(r, proof.Reply)
 	case t.Open() && !r.Head && !r.ForBranches():
 		p.onlyLevels = p.onlyLevels || t.denied
 		p.look(t, r, q, proof)
@@ -189,13 +188,13 @@ func (p *Planner) Took(r *cover.Request, res cover.Result) {
 	p.account(r, q, res)
 	t.sync()
 	if len(t.chains) > 0 && !r.ForBranches() {
-		p.placed(t, r, q, res)
+		p.ranges.placed(t, r, q, res)
 	}
 	for _, l := range res.Levels {
 		p.addLevel(t, l, res.Gap)
 	}
 	if r.ForBranches() {
-		p.branched(t, q)
+		p.tokens.branched(t, q)
 	}
 	p.advance(t)
 }
@@ -221,6 +220,19 @@ func (p *Planner) Failed(r *cover.Request, err error, mended bool) bool {
 		return denied && t.seen == 0 && !r.IsCut() && p.denied(t)
 	}
 	return true
+}
+
+// advance finds the next move of everything in t that waits for nothing. A task can fall from ranges to tokens.
+func (p *Planner) advance(t *task) {
+	if t.Open() && t.NeedsLevel() && !t.IsLevel() {
+		p.tokens.goRound(t)
+	}
+	if p.ranges.advance(t); t.Open() && t.ByToken() {
+		p.tokens.advance(t)
+	}
+	if t.sync(); !t.Open() {
+		p.reported(t)
+	}
 }
 
 // Wake goes on with what has waited for the server's state to change.

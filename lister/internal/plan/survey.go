@@ -80,12 +80,12 @@ func (s *Survey) Spare() *cover.Request {
 	if s.sweep(); s.enough() || s.tokensOnly() {
 		return nil
 	}
-	if t, _ := s.longestGap(); t == nil || s.requests%steerEvery == 0 {
+	if t, _ := s.ranges.longestGap(); t == nil || s.requests%steerEvery == 0 {
 		if r := s.steer(); r != nil {
 			return s.count(r)
 		}
 	}
-	return s.count(s.cut())
+	return s.count(s.ranges.cut())
 }
 
 // Failed is Planner.Failed.
@@ -139,7 +139,7 @@ func (s *Survey) steer() *cover.Request {
 			if c.wasted || c.busy || c.levels > 0 {
 				continue
 			}
-			if c.trail.Key == "" && c.age == 0 && s.hasToken(t, c) { // there is nothing to model a cut on yet
+			if c.trail.Key == "" && c.age == 0 && s.ranges.hasToken(t, c) { // there is nothing to model a cut on yet
 				s.ask(s.Cover.Continue(t.Task, c.Gap), t, c)
 				return s.Planner.Next()
 			}
@@ -154,7 +154,7 @@ func (s *Survey) steer() *cover.Request {
 		return nil
 	}
 	s.tried[at] = true
-	if r := s.cutAt(in, best, at); r != nil {
+	if r := s.ranges.cutAt(in, best, at); r != nil {
 		return r
 	}
 	return s.steer()
@@ -234,7 +234,7 @@ func (s *Survey) Pieces() (pieces []Piece) {
 			continue
 		}
 		if c := m.task.chainAt(m.bound); c != nil && c.After() == m.bound && c.trail.Key != "" {
-			s.guessAhead(m.task, c)
+			s.ranges.guessAhead(m.task, c)
 			next.Pages += c.ahead.Pages()
 		}
 	}

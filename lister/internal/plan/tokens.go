@@ -11,6 +11,9 @@ import (
 	"github.com/s3scan/s3scan/lister/internal/store"
 )
 
+// A tokenPlanner plans the tasks that cannot send StartAfter.
+type tokenPlanner struct{ *Planner }
+
 // byToken is what is guessed of a task that has one chain of tokens. The only way to list it in
 // parallel is to ask for its branches beside the chain, and to give some a chain of their own. Each
 // of those wastes at most a request, which is paid before it starts.
@@ -33,8 +36,8 @@ type byToken struct {
 
 func (t *byToken) giveUpSharing() { t.branches, t.unshared, t.paused = nil, true, false }
 
-// lookByToken learns from a full page of a flat chain.
-func (p *Planner) lookByToken(t *task, q *question, entries []store.Entry, isFirst bool) {
+// look learns from a full page of a flat chain.
+func (p *tokenPlanner) look(t *task, q *question, entries []store.Entry, isFirst bool) {
 	own, folders, last := t.Own(), 0, ""
 	for i := range entries {
 		if key := entries[i].Key; strings.HasPrefix(key, own) && (last == "" || !strings.HasPrefix(key, last)) {
@@ -64,7 +67,7 @@ func (p *Planner) lookByToken(t *task, q *question, entries []store.Entry, isFir
 		t.walkDue, t.leadsDue = false, leads <= tokenLeads+leadsPerPage*t.age
 	case !isFirst:
 	case t.walkDue:
-		p.walkByToken(t) // the page is dropped, so the walk has nothing to leave out
+		p.walkInstead(t) // the page is dropped, so the walk has nothing to leave out
 	case (p.Server.NoKnownOrder() || p.Server.WholeFolders()) && !t.crowded && !t.unshared && p.concurrency > 1 &&
 		len(p.tasks) < busyChains && p.spare(false) >= float64(folders+2):
 		// With no order, only a chain that has delivered nothing can be shared.
@@ -74,7 +77,7 @@ func (p *Planner) lookByToken(t *task, q *question, entries []store.Entry, isFir
 }
 
 // pause starts t afresh, to wait for its branches.
-func (p *Planner) pause(t *task) {
+func (p *tokenPlanner) pause(t *task) {
 	again, _ := p.Cover.Reopen(t.Task)
 	if p.reported(t); again == nil {
 		return
@@ -85,7 +88,7 @@ func (p *Planner) pause(t *task) {
 }
 
 // goRound finds another way for a prefix that cannot be paged without a delimiter.
-func (p *Planner) goRound(t *task) {
+func (p *tokenPlanner) goRound(t *task) {
 	if t.ByToken() && !t.OnTrial() && !t.paused && !t.unshared && !p.sampling {
 		t.branches, t.paused, t.naming, t.age, t.folders = p.Cover.Branches(t.Task, "/"), true, true, 1, 1
 		p.spent++
@@ -95,7 +98,7 @@ func (p *Planner) goRound(t *task) {
 	}
 }
 
-func (p *Planner) walkByToken(t *task) {
+func (p *tokenPlanner) walkInstead(t *task) {
 	next, ok := p.Cover.Reopen(t.Task)
 	if t.walkDue = t.walkDue && !ok; next == nil {
 		return
@@ -116,7 +119,7 @@ func (p *Planner) amongFiles(r keys.Range) int {
 }
 
 // askEachLead replaces a chain by one for each of its leads.
-func (p *Planner) askEachLead(t *task) {
+func (p *tokenPlanner) askEachLead(t *task) {
 	t.leadsDue = false
 	if next, _ := p.Cover.Reopen(t.Task); next != nil && len(next.Outlook().Next) > 0 {
 		p.enterEach(next, origin{root: t.root}, false, asSizeSays)
@@ -125,12 +128,12 @@ func (p *Planner) askEachLead(t *task) {
 	}
 }
 
-// advanceByToken asks for the next page of a chain, unless there is something better to do.
-func (p *Planner) advanceByToken(t *task) {
+// advance asks for the next page of a chain, unless there is something better to do.
+func (p *tokenPlanner) advance(t *task) {
 	switch {
 	case t.awaited != nil:
 	case t.walkDue:
-		p.walkByToken(t)
+		p.walkInstead(t)
 	case t.leadsDue:
 		p.askEachLead(t)
 	case t.pages > 0 && t.age == 0 && p.thrifty && !t.IsLevel() && !t.unshared:
@@ -158,8 +161,8 @@ func (p *Planner) advanceByToken(t *task) {
 	p.ask(t.awaited, t, nil)
 }
 
-// askBranches returns a request for the branches of the chain that has lasted longest, or nil.
-func (p *Planner) askBranches() *cover.Request {
+// propose returns a request for the branches of the chain that has lasted longest, or nil.
+func (p *tokenPlanner) propose() *cover.Request {
 	if p.sampling || p.spare(false) < 1+pendingCost {
 		return nil
 	}
@@ -182,7 +185,7 @@ func (p *Planner) askBranches() *cover.Request {
 }
 
 // branched takes a page of branches.
-func (p *Planner) branched(t *task, q *question) {
+func (p *tokenPlanner) branched(t *task, q *question) {
 	if t.naming = false; t.branches == nil || !t.Open() {
 		return
 	}
@@ -204,7 +207,7 @@ func (p *Planner) branched(t *task, q *question) {
 }
 
 // share gives some of a chain's branches a chain of their own, once that can be afforded.
-func (p *Planner) share(t *task) {
+func (p *tokenPlanner) share(t *task) {
 	entries, complete := t.branches.Entries()
 	// A task that has been in ranges may have to read all that again.
 	spare := p.spare(false) - t.pages
