@@ -49,12 +49,13 @@ func meant(text string) string {
 	return "s3://" + bucket + "/" + path
 }
 
-// withoutSecrets cuts from a URL what may hold a signature or a password.
-func withoutSecrets(text string) string {
-	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.User == nil && u.RawQuery == "" {
+// placeOf returns only the part of a URL that says where it leads. The rest may hold a secret, which
+// could not be recognised once a message has shortened it.
+func placeOf(text string) string {
+	scheme, rest, ok := strings.Cut(text, "://")
+	if !ok {
 		return text
 	}
-	u.User, u.RawQuery = nil, ""
-	return u.String()
+	rest, _, _ = strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "?")
+	return scheme + "://" + rest
 }

@@ -2,6 +2,7 @@ package match
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -41,12 +42,18 @@ func ParseResource(uri string) (Resource, error) {
 // accessPoint matches the ARN of an access point, which has slashes of its own.
 var accessPoint = regexp.MustCompile(`^arn:[^:/]+:[^:/]+:[^:/]*:[^:/]*:(?:outpost[/:][^:/]+[/:])?accesspoint[/:][^/]+`)
 
+// login matches Hadoop's KEY:SECRET@bucket. A secret with a slash is told from Ceph's tenant:bucket by its letters.
+var login = regexp.MustCompile(`^(?:[^/]*|(?:[A-Z0-9]{16,}:|[^/:]*:[^/:]*[A-Z+])[^@]*)@`)
+
 // SplitURI cuts "s3://bucket/path" into its bucket and its path, in which no character is special.
 // The scheme may also be s3a or s3n, in either case, and the bucket may be an access point's ARN.
 func SplitURI(uri string) (bucket, path string, err error) {
 	scheme, rest, _ := strings.Cut(uri, "://")
 	if s := strings.ToLower(scheme); scheme == uri || s != "s3" && s != "s3a" && s != "s3n" {
-		return "", "", fmt.Errorf("%q is not an S3 address: write it as %s", shorten(withoutSecrets(uri)), shorten(cmp.Or(meant(uri), "s3://bucket/folder/*.csv")))
+		return "", "", fmt.Errorf("%q is not an S3 address: write it as %s", shorten(placeOf(uri)), shorten(cmp.Or(meant(uri), "s3://bucket/folder/*.csv")))
+	}
+	if login.MatchString(rest) {
+		return "", "", errors.New("an S3 address has a user name or password: write it as s3://bucket/folder/*.csv, and put them in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
 	bucket, _, _ = strings.Cut(rest, "/")
 	if strings.HasPrefix(bucket, "arn:") {

@@ -29,7 +29,7 @@ type Report = record.Report
 //	Duplicates int64 // comes from an earlier resource, or is in a saved listing more than once
 //	Hidden     []Hidden
 //
-//	Cost() float64 // of the requests in US dollars, at $0.005 for 1,000
+//	Cost() float64 // of the requests in US dollars, from within the region: $0.005 for 1,000 listings, $0.0004 for 1,000 HEADs
 type Stats = record.Stats
 
 // Hidden is the Objects and Bytes that one Exclusion dropped. Stats has one for each, in order.

@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/shard"
 )
@@ -148,7 +149,7 @@ func (a *activities) warn(path string, scan *pipeline.Scan) {
 // It shows only that the process lives: each request has a timeout of its own.
 func beat(ctx context.Context) (stop func()) {
 	done, stopped := make(chan struct{}), make(chan struct{})
-	ticker := time.NewTicker(max(activity.GetInfo(ctx).HeartbeatTimeout/8, 10*time.Millisecond))
+	ticker := time.NewTicker(min(max(activity.GetInfo(ctx).HeartbeatTimeout/8, 10*time.Millisecond), longestBeat/8))
 	go func() {
 		defer close(stopped)
 		for {
@@ -176,7 +177,7 @@ var lasting = []error{
 }
 
 func failure(err error) error {
-	switch {
+	switch err = redact.Error(err); { // Temporal stores it
 	case errors.Is(err, pipeline.ErrInvalid):
 		return temporal.NewNonRetryableApplicationError(err.Error(), invalidType, nil)
 	case errors.As(err, new(*pipeline.DoubtError)), errors.As(err, new(*pipeline.StrictError)):

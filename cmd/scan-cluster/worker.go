@@ -14,6 +14,7 @@ import (
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/pipeline"
 )
 
@@ -57,7 +58,7 @@ func (w *workerCommand) run(cmd *cobra.Command, _ []string) error {
 	if w.quiet {
 		level = slog.LevelWarn
 	}
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+	log := slog.New(slog.NewTextHandler(redact.Writer(cmd.ErrOrStderr()), &slog.HandlerOptions{Level: level}))
 	client, err := flags.NewClient(cmd, w.access, func(warning string) { log.Warn(warning) })
 	if invalid := w.effort.Validate(); invalid != nil {
 		err = errors.Join(err, cli.Usagef("%w", invalid))
@@ -74,9 +75,10 @@ func (w *workerCommand) run(cmd *cobra.Command, _ []string) error {
 	running := worker.New(temporal, w.queue, worker.Options{
 		MaxConcurrentActivityExecutionSize: w.slots,
 		// Otherwise a task goes to the worker that ran the workflow's last step, however slow it is.
-		DisableEagerActivities:    true,
-		BackgroundActivityContext: ctx,
-		WorkerStopTimeout:         stopTimeout,
+		DisableEagerActivities:       true,
+		BackgroundActivityContext:    ctx,
+		MaxHeartbeatThrottleInterval: longestBeat,
+		WorkerStopTimeout:            stopTimeout,
 	})
 	(&activities{client: client, effort: w.effort, log: log}).register(running)
 	interrupted := make(chan any, 1)

@@ -37,6 +37,14 @@ const (
 	longestAttempt = 24 * time.Hour
 )
 
+// longestBeat is the longest that a worker holds a heartbeat back. It is no shorter because the SDK
+// also gives a task up when the server takes that long to answer one.
+const longestBeat = 10 * time.Second
+
+// heartbeatTimeout returns the timeout under which a worker may stall for so long at any moment. The
+// SDK sends a heartbeat only after 0.8 of the timeout, or longestBeat, so the last may be that old already.
+func heartbeatTimeout(stall time.Duration) time.Duration { return min(5*stall, stall+longestBeat) }
+
 // A job is what is submitted, and what one run of the workflow passes to the next. It holds the
 // question and the names of tasks. Ranges and objects stay in the job's place, and credentials
 // with the workers.
@@ -69,7 +77,7 @@ type progress struct {
 func scanWorkflow(ctx workflow.Context, j job) (committed, error) {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: longestAttempt,
-		HeartbeatTimeout:    j.Heartbeat,
+		HeartbeatTimeout:    heartbeatTimeout(j.Heartbeat),
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: maxAttempts, MaximumInterval: time.Minute},
 	})
 	if !j.Progress.Planned {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
+	"github.com/s3scan/s3scan/lister/redact"
 )
 
 // A console keeps results, messages and the progress line from running into each other on a
@@ -36,8 +37,8 @@ func newConsole(cmd *cobra.Command, quiet bool) *console {
 	level := logLevel(verbose, quiet, json)
 	c.log = slog.New(lineHandler{con: c, level: level})
 	if json {
-		c.log = slog.New(slog.NewJSONHandler(c.stderr, &slog.HandlerOptions{Level: level}))
-		c.json = slog.New(slog.NewJSONHandler(c.stderr, nil))
+		c.log = slog.New(slog.NewJSONHandler(redact.Writer(c.stderr), &slog.HandlerOptions{Level: level}))
+		c.json = slog.New(slog.NewJSONHandler(redact.Writer(c.stderr), nil))
 	}
 	return c
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/pipeline"
 )
 
@@ -64,7 +65,7 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	_, err = io.WriteString(cmd.OutOrStdout(), cli.Tame(strings.Join(parts, "\n")))
+	_, err = io.WriteString(cmd.OutOrStdout(), cli.Tame(redact.Text(strings.Join(parts, "\n"))))
 	return err
 }
 

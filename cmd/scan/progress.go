@@ -138,7 +138,7 @@ func statsText(s pipeline.Stats, elapsed time.Duration, complete bool) string {
 	} else {
 		line("requests", "%s", humanize.Comma(s.Requests))
 	}
-	line("cost", "%s at AWS's usual price", dollars(s.Cost()))
+	line("cost", "%s at AWS's usual price, from within the region", dollars(s.Cost()))
 	line("time", "%v (%s objects/s)", elapsed.Round(time.Millisecond), perSecond(s.Objects, elapsed))
 	if complete {
 		line("digest", "%016x", s.Digest)

@@ -1,16 +1,41 @@
 package s3conn
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
+
+// watchCredentials has the exchange note a failure of the credentials, which the SDK gives no type.
+func (x *exchange) watchCredentials(o *s3.Options) {
+	if o.Credentials != nil {
+		x.credentials, o.Credentials = o.Credentials, x
+	}
+}
+
+func (x *exchange) Retrieve(ctx context.Context) (aws.Credentials, error) {
+	keys, err := x.credentials.Retrieve(ctx)
+	x.unsigned = err != nil
+	return keys, err
+}
+
+// secretsOf returns what a request, which may be nil, has told the server in confidence.
+func secretsOf(req *http.Request) []string {
+	if req == nil {
+		return nil
+	}
+	_, signature, _ := strings.Cut(req.Header.Get("Authorization"), "Signature=")
+	return []string{signature, req.Header.Get("X-Amz-Security-Token"), req.Header.Get("X-Amz-S3session-Token"), req.Header.Get("X-Amz-Sso_bearer_token")}
+}
 
 // credentialsFailure describes a try that could not be signed. What STS, SSO or the instance's
 // metadata service said comes in the same types as an answer from S3, and must not pass for one.
@@ -22,12 +47,12 @@ func credentialsFailure(op *smithy.OperationError, everAnswered bool) *Error {
 	if everAnswered {
 		f.retry = Always // the source has worked before
 	}
-	if strings.Contains(f.text, "no EC2 IMDS role found") && !everAnswered { // the last place where the SDK looks
-		f.text = "there are none in the environment, the profile or an instance role"
-		return f
-	}
 	source, ok := errors.AsType[*smithy.OperationError](op.Err)
 	if !ok {
+		return f
+	}
+	if source.ServiceID == "ec2imds" && !everAnswered { // the last place where the SDK looks
+		f.text = "there are none in the environment, the profile or an instance role"
 		return f
 	}
 	if send, ok := errors.AsType[*smithyhttp.RequestSendError](source); ok {

@@ -1,5 +1,7 @@
 package s3conn
 
+import "net/netip"
+
 // A Kind is a cause of failure that a caller can act on. Test for one with errors.Is.
 type Kind string //nolint:errname // it is a field of an Error first
 
@@ -16,6 +18,8 @@ const (
 	RequestLimit Kind = "the request limit is used up"
 	// Refused is a request that the server will not take in this form. Another form may do.
 	Refused Kind = "the server refuses the request"
+	// NotS3 is a reply that lacks what S3's has. A portal or a proxy may answer 200, or 404, to anything.
+	NotS3 Kind = "the reply is not S3's"
 )
 
 func (k Kind) Error() string { return string(k) }
@@ -31,6 +35,9 @@ type Error struct {
 	retry Retry
 	text  string
 	cause error
+	peer  netip.AddrPort // that the try went to, if that is known
+	// notIn is the region that was asked, if the reply says that the bucket is in another, but not which.
+	notIn string
 }
 
 func (e *Error) Error() string {

@@ -8,12 +8,15 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/netip"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/s3scan/s3scan/lister/redact"
 )
 
 var (
@@ -44,6 +47,11 @@ type exchange struct {
 	region, endpoint string
 	request          *http.Request // nil until the SDK has signed one
 	body             *body
+	shunned          netip.AddrPort
+
+	credentials aws.CredentialsProvider
+	unsigned    bool  // they have failed
+	sessionErr  error // why a directory bucket gave no session
 
 	mu         sync.Mutex
 	timer      *time.Timer
@@ -56,6 +64,7 @@ type exchange struct {
 type terms struct {
 	timeout   time.Duration
 	evictable bool
+	shunned   netip.AddrPort // where the last one failed, if the name has another address
 }
 
 // exchange makes one try, once the gate and the budget allow it.
@@ -64,7 +73,7 @@ func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, t
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(parent)
-	x := &exchange{conn: c, call: call, flight: f, timeout: t.timeout, cancel: cancel}
+	x := &exchange{conn: c, call: call, flight: f, timeout: t.timeout, shunned: t.shunned, cancel: cancel}
 	f.page, f.logger, f.evict = call.Hedge, c.opts.Logger, func() {
 		if call.Hedge && t.evictable { // any other is left to its time-out: it may be a write
 			cancel(errHeld)
@@ -89,6 +98,7 @@ func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, t
 	x.mu.Lock()
 	x.ended = true
 	x.timer.Stop()
+	socket := x.socket
 	x.mu.Unlock()
 	switch {
 	case err == nil:
@@ -99,12 +109,20 @@ func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, t
 	case errors.Is(context.Cause(ctx), errHeld):
 		return &Error{Kind: Unreachable, retry: atOnce, text: errHeld.Error()}
 	case ctx.Err() != nil:
-		return x.timedOut()
+		err = x.timedOut()
+	default:
+		err = x.explain(err)
 	}
-	if err = x.explain(err); errors.Is(err, Throttled) {
+	if errors.Is(err, Throttled) {
 		c.throttled.Add(1)
 	}
-	return err
+	secrets := secretsOf(x.request)
+	if e, ok := errors.AsType[*Error](err); ok {
+		own := *e // a try may return the same one each time
+		own.peer, own.text, own.cause = peerOf(socket), redact.Text(e.text, secrets...), redact.Error(e.cause, secrets...)
+		return &own
+	}
+	return redact.Error(err, secrets...)
 }
 
 func (x *exchange) outcome(err error) outcome {
@@ -155,6 +173,13 @@ func (x *exchange) watch() {
 
 func (x *exchange) option(o *s3.Options) {
 	x.conn.link.adapt(o, x.call.Bucket)
+	if x.shunned.IsValid() {
+		o.HTTPClient = x.conn.link.fresh
+	}
+	if IsDirectoryBucket(x.call.Bucket) {
+		o.ExpressCredentials = sessions{x, o.ExpressCredentials}
+	}
+	x.watchCredentials(o)
 	x.region, x.next, o.HTTPClient = o.Region, o.HTTPClient, x
 	x.endpoint = aws.ToString(o.BaseEndpoint)
 }
@@ -177,7 +202,11 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 		}).Stop()
 	}
 
-	resp, err := x.next.Do(req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+	ctx := req.Context()
+	if x.shunned.IsValid() {
+		ctx = context.WithValue(ctx, shunKey{}, x.shunned)
+	}
+	resp, err := x.next.Do(req.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn: func(string) { x.connect(nil) },
 		GotConn: func(info httptrace.GotConnInfo) { x.connect(info.Conn) },
 	})))

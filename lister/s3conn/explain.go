@@ -8,17 +8,25 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/s3scan/s3scan/lister/redact"
 )
 
 // explain turns the SDK's error into an Error, and puts right what it can for the next try.
 func (x *exchange) explain(err error) error {
+	if x.sessionErr != nil {
+		err = x.sessionErr
+	}
 	op, ok := errors.AsType[*smithy.OperationError](err)
 	if e, own := errors.AsType[*Error](err); own {
 		return e
@@ -27,11 +35,11 @@ func (x *exchange) explain(err error) error {
 	}
 	var resp *smithyhttp.ResponseError
 	var send *smithyhttp.RequestSendError
-	// The session of a directory bucket is the one kind of credentials that S3 itself gives.
-	inner, _ := errors.AsType[*smithy.OperationError](op.Err)
 	switch {
-	case x.request == nil && (inner == nil || inner.ServiceID != s3.ServiceID) && strings.Contains(op.Err.Error(), "get identity"):
+	case x.unsigned, op.ServiceID != s3.ServiceID:
 		return credentialsFailure(op, x.conn.link.answered.Load())
+	case errors.As(err, &send) && slices.ContainsFunc(x.signedHeaders(), func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }):
+		return &Error{Kind: Credentials, text: "the access key or the session token holds a line break or another control character"}
 	case errors.As(err, &send):
 		x.conn.link.moves.Delete(x.call.Bucket) // a redirect is for a time
 		return transportFailure(send.Err, err)
@@ -43,9 +51,22 @@ func (x *exchange) explain(err error) error {
 	return x.explainAnswer(op, resp)
 }
 
+// signedHeaders returns those that come from the credentials. All else that is sent is escaped.
+func (x *exchange) signedHeaders() []string {
+	if x.request == nil {
+		return nil
+	}
+	return append(secretsOf(x.request), x.request.Header.Get("Authorization"))
+}
+
+// answerOf takes from a reply, and from the SDK's error for it, what it repeats of the request's secrets.
 func answerOf(resp *smithyhttp.ResponseError) (status int, code, message string) {
+	secrets := secretsOf(resp.Response.Request)
+	if api, ok := errors.AsType[*smithy.GenericAPIError](resp); ok {
+		api.Code, api.Message = redact.Text(api.Code, secrets...), redact.Text(api.Message, secrets...)
+	}
 	if api, ok := errors.AsType[smithy.APIError](resp); ok {
-		code, message = api.ErrorCode(), api.ErrorMessage()
+		code, message = api.ErrorCode(), redact.Text(api.ErrorMessage(), secrets...)
 	}
 	return resp.HTTPStatusCode(), code, message
 }
@@ -62,6 +83,10 @@ func (x *exchange) explainAnswer(op *smithy.OperationError, resp *smithyhttp.Res
 	}
 	f.retry, f.Kind = classify(op.OperationName, status, code)
 	if x.request == nil { // the answer is to CreateSession
+		if f.text += " to CreateSession"; expired(code) {
+			l.renewCredentials()
+			f.retry = Briefly
+		}
 		return f
 	}
 	head := x.request.Method == http.MethodHead // its reply has no body, and so no code
@@ -69,6 +94,10 @@ func (x *exchange) explainAnswer(op *smithy.OperationError, resp *smithyhttp.Res
 	case expired(code):
 		l.renewCredentials()
 		f.retry = Briefly
+	case f.Kind == NoSuchKey && code != "NoSuchKey" && (IsWebPage(resp.Response.Response) || !head && resp.Response.Header.Get(requestID) == ""):
+		f.Kind, f.retry = NotS3, Briefly
+	case (status == http.StatusMovedPermanently && location == "" || code == "IllegalLocationConstraintException") && bucket != "" && op.OperationName != "HeadBucket":
+		f.notIn, f.text = x.region, f.text+fmt.Sprintf(": the bucket is not in %s: give its region", x.region)
 	case head && status == http.StatusBadRequest:
 		f.retry = ifRenewed
 	case head && status == http.StatusForbidden && skewed(x.request, resp.Response.Response):
@@ -87,6 +116,13 @@ func (x *exchange) explainAnswer(op *smithy.OperationError, resp *smithyhttp.Res
 		f.text += fmt.Sprintf(": the endpoint URL has the bucket's name %q in it, which is added for each request: leave it out", bucket)
 	}
 	return f
+}
+
+const requestID = "X-Amz-Request-Id"
+
+// IsWebPage reports whether a reply is a page for people, from something that is not S3.
+func IsWebPage(resp *http.Response) bool {
+	return strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/html") && resp.ContentLength != 0 && resp.Header.Get(requestID) == ""
 }
 
 // tolerableSkew is a little under the least that servers allow.
@@ -123,12 +159,14 @@ func expired(code string) bool {
 }
 
 func classify(operation string, status int, code string) (Retry, Kind) {
+	_, throttled := retry.DefaultThrottleErrorCodes[code]
+	_, passing := retry.DefaultRetryableErrorCodes[code]
 	switch {
 	case expired(code), code == "InvalidAccessKeyId", code == "SignatureDoesNotMatch", code == "InvalidToken":
 		return never, Credentials
 	case code == "RequestTimeTooSkewed":
 		return Briefly, "" // the SDK has noted the server's clock
-	case status == http.StatusServiceUnavailable, status == http.StatusTooManyRequests, code == "SlowDown":
+	case status == http.StatusServiceUnavailable, status == http.StatusTooManyRequests, throttled:
 		return Always, Throttled
 	case status == http.StatusForbidden, status == http.StatusUnauthorized:
 		return never, Denied
@@ -138,7 +176,7 @@ func classify(operation string, status int, code string) (Retry, Kind) {
 		return Briefly, "" // with another write in progress
 	case status == http.StatusNotFound && code != "NoSuchUpload" && (code != "NoSuchKey" || operation == "ListObjectsV2"):
 		return never, NoSuchBucket
-	case status == http.StatusRequestTimeout, code == "RequestTimeout", status >= 500 && status != http.StatusNotImplemented:
+	case status == http.StatusRequestTimeout, passing, status >= 500 && status != http.StatusNotImplemented:
 		return Always, ""
 	case status == http.StatusBadRequest, status == http.StatusNotImplemented:
 		return never, Refused
@@ -170,9 +208,6 @@ func transportFailure(reason, cause error) *Error {
 		f.text, f.retry = "there is no connection to the proxy: "+op.Err.Error(), IfEverAnswered
 	case errors.As(reason, &certificate):
 		f.text, f.retry = certificate.Error(), never
-	case strings.Contains(f.text, "invalid header field value"): // all else that is sent is escaped
-		f.Kind, f.retry = Credentials, never
-		f.text = "the access key or the session token holds a line break or another control character"
 	case errors.As(reason, &dns), errors.Is(reason, syscall.ECONNREFUSED), errors.Is(reason, http.ErrSchemeMismatch),
 		op != nil && op.Op == "dial", strings.Contains(f.text, "unsupported protocol scheme"), strings.Contains(f.text, "malformed HTTP"):
 		f.retry = IfEverAnswered

@@ -1,6 +1,7 @@
 package s3conn
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"fmt"
@@ -23,9 +24,14 @@ type link struct {
 	// pool stands in for the SDK's own HTTP client, which keeps only ten connections to a host.
 	pool    *http.Client
 	holders atomic.Int64
+	// fresh makes a connection for one request: a retry that is to go to another address.
+	fresh    *http.Client
+	spreader spreader
 
-	regions sync.Map // bucket name to the region that it turned out to be in
-	moves   sync.Map // bucket name to its move
+	regions  sync.Map // bucket name to the region that it turned out to be in
+	moves    sync.Map // bucket name to its move
+	searches sync.Map // bucket name to its search
+	sessions sync.Map // bucket name to its session
 
 	answered      atomic.Bool // some request has succeeded
 	renewedInVain atomic.Bool
@@ -44,7 +50,13 @@ func newLink(client *s3.Client) *link {
 		if t.TLSClientConfig != nil && t.TLSClientConfig.ClientSessionCache == nil {
 			t.TLSClientConfig.ClientSessionCache = tls.NewLRUClientSessionCache(0)
 		}
+		if t.DialContext != nil {
+			l.spreader.next, l.spreader.rings, t.DialContext = t.DialContext, map[string]*ring{}, l.spreader.dial
+		}
+		once := t.Clone()
+		once.DisableKeepAlives = true
 		l.pool = &http.Client{Transport: t, Timeout: stock.GetTimeout(), CheckRedirect: noRedirect}
+		l.fresh = &http.Client{Transport: once, Timeout: stock.GetTimeout(), CheckRedirect: noRedirect}
 	}
 	return l
 }
@@ -70,6 +82,7 @@ func checkProxy(_ context.Context, proxy *url.URL, req *http.Request, resp *http
 }
 
 func (l *link) renewCredentials() {
+	l.sessions.Clear()
 	if cache, ok := l.client.Options().Credentials.(*aws.CredentialsCache); ok {
 		cache.Invalidate()
 	}
@@ -86,6 +99,8 @@ func (l *link) adapt(o *s3.Options, bucket string) {
 	}
 	if region, ok := l.regions.Load(bucket); ok {
 		o.Region, _ = region.(string)
+	} else if IsDirectoryBucket(bucket) && o.BaseEndpoint == nil {
+		o.Region = loadOrStore(&l.regions, bucket, cmp.Or(regionOfZone(bucket), o.Region))
 	}
 	if m, ok := l.moves.Load(bucket); ok {
 		o.APIOptions = append(o.APIOptions, m.(move).install)

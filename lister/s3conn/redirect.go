@@ -2,12 +2,15 @@ package s3conn
 
 import (
 	"context"
+	"errors"
 	"net"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"golang.org/x/net/publicsuffix"
@@ -34,6 +37,40 @@ func regionOf(h http.Header, message string) string {
 		}
 	}
 	return ""
+}
+
+// A search is the one HeadBucket that asks for a bucket's region.
+type search struct {
+	turn turn
+	done bool
+}
+
+// findRegion reports whether the bucket turns out to be in another region than the wrong one.
+func (c *Conn) findRegion(ctx context.Context, bucket, wrong string) bool {
+	s := loadOrStore(&c.link.searches, bucket, &search{turn: newTurn()})
+	if s.turn.take(ctx) != nil {
+		return false
+	}
+	defer s.turn.give()
+	if !s.done {
+		region, err := Do(ctx, c, Call{Bucket: bucket}, func(ctx context.Context, option func(*s3.Options)) (string, error) {
+			out, err := c.Client().HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &bucket}, option)
+			if err == nil {
+				return aws.ToString(out.BucketRegion), nil
+			}
+			if resp, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && resp.Response != nil && resp.Response.Response != nil {
+				if region := regionOf(resp.Response.Header, ""); region != "" { // a denial names it too
+					return region, nil
+				}
+			}
+			return "", err
+		})
+		if s.done = ctx.Err() == nil && !errors.Is(err, RequestLimit); regionName.MatchString(region) {
+			c.link.regions.Store(bucket, region)
+		}
+	}
+	region, known := c.link.regions.Load(bucket)
+	return known && region != wrong
 }
 
 // A move is where a redirect has sent the requests for a bucket.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"net/netip"
 	"sync"
 	"time"
 )
@@ -33,6 +34,7 @@ type retrier struct {
 	renewed          bool
 	unconnected      bool // the last try timed out before it had a connection
 	before           error
+	shunned          netip.AddrPort
 }
 
 func newRetrier(c *Conn, call Call) *retrier {
@@ -40,7 +42,7 @@ func newRetrier(c *Conn, call Call) *retrier {
 }
 
 func (r *retrier) terms() terms {
-	t := terms{timeout: r.timeout, evictable: r.evicted < mostEvictions}
+	t := terms{timeout: r.timeout, evictable: r.evicted < mostEvictions, shunned: r.shunned}
 	if r.unconnected && !r.conn.link.answered.Load() {
 		t.timeout = min(t.timeout, max(time.Second, longestUnanswered-time.Since(r.began)))
 	}
@@ -51,7 +53,12 @@ func (r *retrier) terms() terms {
 func (r *retrier) wait(ctx context.Context, err error) error {
 	r.tries++
 	e, ok := errors.AsType[*Error](err)
+	if ok && e.notIn != "" && r.conn.findRegion(ctx, r.call.Bucket, e.notIn) {
+		e.retry = Briefly
+	}
 	switch {
+	case ctx.Err() != nil && ok && e.notIn != "":
+		return ctx.Err()
 	case ok && e.Kind == RequestLimit && r.before != nil:
 		return fmt.Errorf("%w, and the last try failed: %s", err, r.before.Error())
 	case !ok || e.retry == never, e.retry == ifRenewed && !r.renew():
@@ -62,6 +69,9 @@ func (r *retrier) wait(ctx context.Context, err error) error {
 		return fmt.Errorf("%w (tried %d times)", err, r.tries)
 	} else if !again {
 		return err
+	}
+	if r.shunned = (netip.AddrPort{}); (e.retry == Always || e.retry == IfEverAnswered) && r.conn.link.spreader.hasOther(e.peer) {
+		r.shunned = e.peer
 	}
 	r.before, r.unconnected = err, errors.Is(err, errTimeout) && e.retry == IfEverAnswered
 	if errors.Is(err, errTimeout) {

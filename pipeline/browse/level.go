@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/dustin/go-humanize"
 
+	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
@@ -57,10 +58,13 @@ func (b Browser) Buckets(ctx context.Context, each func([]Entry) error) error {
 // Level lists the folders and files whose keys start with prefix and go no deeper: for "logs/",
 // all that is in that folder. Each page is in order of name. Nothing is excluded.
 func (b Browser) Level(ctx context.Context, bucket, prefix string, each func([]Entry) error) error {
-	folder := keypath.Folder(prefix)
+	folder, asked := keypath.Folder(prefix), prefix
+	if s3conn.IsDirectoryBucket(bucket) {
+		asked = folder
+	}
 	err := follow(ctx, b.Conn, bucket, each, func(ctx context.Context, token string, option func(*s3.Options)) (p page[Entry, string], _ error) {
 		out, err := b.Conn.Client().ListObjectsV2(ctx, &s3.ListObjectsV2Input{
-			Bucket: &bucket, Prefix: optional(prefix), Delimiter: aws.String("/"), ContinuationToken: optional(token),
+			Bucket: &bucket, Prefix: optional(asked), Delimiter: aws.String("/"), ContinuationToken: optional(token),
 			EncodingType: types.EncodingTypeUrl, RequestPayer: b.payer(),
 		}, option)
 		if err != nil {
@@ -77,11 +81,12 @@ func (b Browser) Level(ctx context.Context, bucket, prefix string, each func([]E
 			p.items = append(p.items, Entry{Name: d.name(o.Key), Time: aws.ToTime(o.LastModified).UTC(), Size: aws.ToInt64(o.Size)})
 		}
 		for i, e := range p.items {
-			if d.err == nil && !strings.HasPrefix(e.Name, prefix) {
+			if d.err == nil && !strings.HasPrefix(e.Name, asked) {
 				return p, badReply(fmt.Sprintf("%q is outside the prefix", e.Name))
 			}
 			p.items[i].Name = strings.TrimPrefix(e.Name, folder)
 		}
+		p.items = slices.DeleteFunc(p.items, func(e Entry) bool { return !strings.HasPrefix(e.Name, prefix[len(folder):]) })
 		slices.SortFunc(p.items, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 		p.more, p.next = *out.IsTruncated, aws.ToString(out.NextContinuationToken)
 		return p, d.err

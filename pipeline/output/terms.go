@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -16,7 +17,7 @@ func TermsOf(format Format, path string) (terms record.Terms) {
 		terms = f.Terms()
 	}
 	if t, _ := format.(Text); t == S3Batch {
-		if bucket, _, err := match.SplitURI(path); err == nil && (strings.HasSuffix(bucket, "--x-s3") || strings.HasSuffix(bucket, "--xa-s3")) {
+		if bucket, _, err := match.SplitURI(path); err == nil && s3conn.IsDirectoryBucket(bucket) {
 			terms.Faults = append(terms.Faults, errors.New("S3 Batch Operations reads no manifest from a directory bucket: give -o a general purpose bucket"))
 		}
 	}

@@ -110,11 +110,14 @@ func boundary(t *testing.T, f fixture, before, after int) string {
 // One shard sees a key just past the end of its range. The server then hides it from the shard
 // that it belongs to, which is a fault only if the key was there all along.
 func TestShardsMustAgreeAtTheirEdges(t *testing.T) {
-	old := time.Now().Add(-time.Hour)
+	old, late := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
 	for name, c := range map[string]struct {
-		modified     time.Time
-		stays, fails bool
-	}{"skipped": {old, true, true}, "deleted": {old, false, false}, "written meanwhile": {time.Now().Add(time.Hour), true, false}} {
+		modified, then time.Time
+		stays, fails   bool
+	}{
+		"skipped": {old, old, true, true}, "deleted": {old, old, false, false}, "written meanwhile": {late, late, true, false},
+		"deleted and written again": {old, late, true, false},
+	} {
 		server := serve(fakes3.Options{PageSize: 30}, fakes3.Flat("", 600))
 		f := plan(t, server.Client(), "", 2, pipeline.Options{}, "*")
 		object := fakes3.Object{Key: boundary(t, f, 0, 1) + "!", Modified: c.modified}
@@ -122,7 +125,7 @@ func TestShardsMustAgreeAtTheirEdges(t *testing.T) {
 		must(f.Run(t.Context(), shard.Shard(0), shard.RunOptions{}))
 		server.Delete("data", object.Key)
 		must(f.Run(t.Context(), shard.Shard(1), shard.RunOptions{}))
-		if c.stays {
+		if object.Modified = c.then; c.stays {
 			server.Put("data", object)
 		}
 		_, err := f.commit()

@@ -52,12 +52,13 @@ func (j *Job) checkEdges(ctx context.Context, receipts []*receipt) error {
 			continue
 		}
 		// A write or a delete during the job may fall between the two looks.
-		if !e.before.Modified.Before(e.began.Add(-clockSlack)) {
+		since := e.began.Add(-clockSlack)
+		if !e.before.Modified.Before(since) {
 			continue
 		}
-		if exists, err := j.exists(ctx, r.Job, e.before.Key); err != nil {
+		if stayed, err := j.stayed(ctx, r.Job, e.before.Key, since); err != nil {
 			return fmt.Errorf("shards %d and %d disagree about %q, and it cannot be looked up: %w", j.plan.Ranges[i-1].Shard, r.Shard, e.before.Key, err)
-		} else if exists {
+		} else if stayed {
 			return fmt.Errorf("%w: shard %d saw %q, which the server skipped for shard %d; %s",
 				lister.ErrDisorder, j.plan.Ranges[i-1].Shard, e.before.Key, r.Shard, planAgain)
 		}
@@ -67,15 +68,20 @@ func (j *Job) checkEdges(ctx context.Context, receipts []*receipt) error {
 
 const planAgain = "keys may be missing, so plan again in a new place, with the listing method folders"
 
-// exists reports whether a key is in the bucket of a job.
-func (j *Job) exists(ctx context.Context, job int, key string) (bool, error) {
+// stayed reports whether a key is in the bucket of a job, and has not been written since a time.
+func (j *Job) stayed(ctx context.Context, job int, key string, since time.Time) (old bool, _ error) {
 	l, err := lister.New(j.place.Client, j.effort(lister.Options{}))
 	if err != nil {
 		return false, err
 	}
-	err = l.Run(ctx, []lister.Job{{Bucket: j.question.Sources[job].Bucket, Work: lister.Named(key)}}, func(lister.Page) error { return nil })
+	err = l.Run(ctx, []lister.Job{{Bucket: j.question.Sources[job].Bucket, Work: lister.Named(key)}}, func(p lister.Page) error {
+		for _, o := range p.Objects {
+			old = o.Modified.Before(since)
+		}
+		return nil
+	})
 	if errors.Is(err, lister.ErrNoSuchKey) {
 		return false, nil
 	}
-	return err == nil, err
+	return old, err
 }

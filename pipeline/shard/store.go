@@ -39,7 +39,7 @@ func openStore(ctx context.Context, p Place) (st store, err error) {
 	}
 	st = store{files: blob.New(p.files(), p.Effort), dir: p.Path}
 	if st.place, err = st.files.At(p.Path); err != nil {
-		return st, fmt.Errorf("the job at %q: %w", p.Path, err)
+		return st, refusal.Errorf("the job at %q: %w", p.Path, err)
 	}
 	if !blob.IsAddress(p.Path) { // in S3 a prefix may also be a key
 		if info, err := st.place.Stat(ctx, p.Path); err == nil && !info.Folder {

@@ -43,6 +43,8 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 	case errors.As(err, new(*pipeline.DoubtError)) && !strings.Contains(err.Error(), "--allow-empty") && !strings.Contains(err.Error(), "--from-complete"),
 		is(pipeline.ErrInvalid) && strings.Contains(err.Error(), "skips nothing"):
 		offer("superset", "if your reader filters the rows itself, --superset keeps what is in doubt")
+	case is(lister.ErrDenied) && otherRights[operation(err)] != "":
+		list = append(list, otherRights[operation(err)]+"; --profile chooses other credentials")
 	case is(lister.ErrDenied) && wrote(err):
 		list = append(list, "writing needs s3:PutObject on the key; --profile chooses other credentials")
 		if !given("sse-kms-key-id") {
@@ -98,7 +100,7 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 	case answer.Status >= http.StatusInternalServerError:
 		list = append(list, "the fault is the server's: try again later, or wait longer with --retry-for")
 	}
-	if is(lister.ErrBadReply) {
+	if is(lister.ErrBadReply) || is(s3conn.NotS3) {
 		list = append(list, "check that --endpoint-url names an S3 API, and not a console or a proxy's page")
 	}
 	if is(lister.ErrDisorder) {
@@ -140,10 +142,24 @@ func inPathStyle(err error) bool {
 	return net.ParseIP(u.Hostname()) == nil && len(u.Path) > 1 && u.Query().Has("list-type")
 }
 
+// otherRights has the operations that need neither the right to list objects nor that to write them.
+var otherRights = map[string]string{
+	"CreateSession":        "a directory bucket needs s3express:CreateSession",
+	"ListMultipartUploads": "listing uploads needs s3:ListBucketMultipartUploads on the bucket",
+	"ListParts":            "an upload's size needs s3:ListMultipartUploadParts, and kms:Decrypt if it is encrypted with KMS",
+}
+
+// operation returns that of the request that failed, or "".
+func operation(err error) string {
+	if op, ok := errors.AsType[*smithy.OperationError](err); ok {
+		return op.OperationName
+	}
+	return ""
+}
+
 // wrote reports whether the request that failed was a write.
 func wrote(err error) bool {
-	op, ok := errors.AsType[*smithy.OperationError](err)
-	return ok && (op.OperationName == "PutObject" || strings.Contains(op.OperationName, "Upload"))
+	return slices.Contains([]string{"PutObject", "CreateMultipartUpload", "UploadPart", "CompleteMultipartUpload"}, operation(err))
 }
 
 // deniedAtAnchor reports whether a listing was refused for a folder's name without its slash, as

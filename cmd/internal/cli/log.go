@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/pipeline"
 )
 
@@ -35,5 +36,5 @@ func reportJSON(w io.Writer, cmd *cobra.Command, err error) {
 	if failed, ok := errors.AsType[*pipeline.FailedError](err); ok {
 		attrs = append(attrs, "failed", failed.Count, "first", failed.First)
 	}
-	slog.New(slog.NewJSONHandler(w, nil)).Error(err.Error(), attrs...)
+	slog.New(slog.NewJSONHandler(redact.Writer(w), nil)).Error(err.Error(), attrs...)
 }

@@ -6,11 +6,13 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/s3scan/s3scan/lister/redact"
 )
 
-// Say writes a message and a newline, with Tame applied. There is nowhere to report a failure.
+// Say writes a message and a newline, without secrets and with Tame applied. There is nowhere to report a failure.
 func Say(w io.Writer, format string, args ...any) {
-	_, _ = io.WriteString(w, Tame(fmt.Sprintf(format, args...))+"\n")
+	_, _ = io.WriteString(w, Tame(redact.Text(fmt.Sprintf(format, args...)))+"\n")
 }
 
 // Tame spells out the characters that would steer a terminal, other than newline and tab. Keys

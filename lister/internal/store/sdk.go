@@ -68,7 +68,7 @@ func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, 
 		return headReply(q.Prefix, out)
 	}
 
-	d := &decoder{encoded: s.URLEncodedKeys, kind: objectsReply}
+	d := &decoder{bucket: q.Bucket, encoded: s.URLEncodedKeys, kind: objectsReply}
 	check := Listing.Check
 	var attributes []types.OptionalObjectAttributes
 	if q.Restores && !TraitsOf(q.Bucket).WholeFolders { // a directory bucket has no archive, and does not take the header
@@ -98,7 +98,7 @@ func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, 
 	} else if err != nil {
 		return Reply{}, err
 	}
-	if q.Restores && !d.traits.Sound && !d.listing.toldRestore {
+	if q.Restores && !d.traits.TellsRestores && !d.listing.toldRestore {
 		markUntold(d.listing.Objects)
 	}
 	rep, err := check(d.listing, q)
@@ -129,6 +129,7 @@ func headReply(key string, out *s3.HeadObjectOutput) (Reply, error) {
 // A decoder takes the place of the SDK's deserializer in one call, and leaves errors to it.
 type decoder struct {
 	stock   middleware.DeserializeMiddleware
+	bucket  string
 	kind    *replyKind
 	encoded bool
 	listing Listing
@@ -168,7 +169,7 @@ func (d *decoder) HandleDeserialize(ctx context.Context, in middleware.Deseriali
 		return out, meta, errOversize
 	}
 	if req, ok := in.Request.(*smithyhttp.Request); ok {
-		d.traits = serverTraits(req.URL.Hostname(), resp.Header.Get("Server"))
+		d.traits = serverTraits(d.bucket, req.URL.Hostname(), resp.Header.Get("Server"))
 	}
 	out.Result = &s3.ListObjectsV2Output{}
 	if d.kind == versionsReply {

@@ -94,8 +94,10 @@ type Reply struct {
 
 // Traits is what is known of a kind of server.
 type Traits struct {
-	// Sound says that it keeps byte order, reads StartAfter rightly and tells of restores.
+	// Sound says that it keeps byte order and reads StartAfter rightly.
 	Sound bool
+	// TellsRestores says that an entry with no word of a restore has none.
+	TellsRestores bool
 	// Unsound says why StartAfter must not be sent to it, or is empty.
 	Unsound string
 	// WholeFolders says that it has no order and no StartAfter, and that a prefix must end in a slash.
@@ -106,14 +108,16 @@ type Traits struct {
 
 // TraitsOf returns what a bucket's name tells: those of directory buckets have an ending of their own.
 func TraitsOf(bucket string) Traits {
-	return Traits{WholeFolders: strings.HasSuffix(bucket, "--x-s3") || strings.HasSuffix(bucket, "--xa-s3")}
+	return Traits{WholeFolders: s3conn.IsDirectoryBucket(bucket)}
 }
 
 // serverTraits knows AWS by its host as well as its Server header, which others copy.
-func serverTraits(host, server string) Traits {
+func serverTraits(bucket, host, server string) Traits {
 	switch server = strings.ToLower(server); {
 	case server == "amazons3" && (strings.HasSuffix(host, ".amazonaws.com") || strings.HasSuffix(host, ".amazonaws.com.cn")):
-		return Traits{Sound: true}
+		// A file system (FSx), a function or an outpost may answer for an access point, and an ARN does not say.
+		other := strings.HasPrefix(bucket, "arn:") || strings.HasSuffix(bucket, "-ext-s3alias") || strings.HasSuffix(bucket, "--ol-s3") || strings.HasSuffix(bucket, "--op-s3")
+		return Traits{Sound: !other, TellsRestores: true}
 	case strings.HasPrefix(server, "minio"):
 		return Traits{Unsound: "MinIO can end a listing early after StartAfter"}
 	case strings.HasPrefix(server, "seaweedfs"):

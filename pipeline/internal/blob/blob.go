@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/blob/internal/remote"
@@ -124,6 +125,8 @@ func (s Store) At(name string) (Place, error) {
 	switch {
 	case !IsAddress(name):
 		return disk{}, nil
+	case redact.Text(name) != name:
+		return nil, refusal.Errorf("the address holds a signature or a password: give one such as s3://bucket/key, and credentials in a profile or the environment")
 	case err != nil:
 		return nil, refusal.Errorf("give a local name, or an address such as s3://bucket/key")
 	case s.bucket == nil:

@@ -72,11 +72,13 @@ func (s Stats) Judged() int64 {
 	return s.Objects + s.OtherTimes + s.Pruned + s.Unmatched + s.Markers + s.Excluded + s.Own + s.Duplicates
 }
 
-// dollarsPerRequest is S3 Standard's price of a listing request in us-east-1.
-const dollarsPerRequest = 0.005 / 1000
+// These are S3 Standard's prices in us-east-1.
+const dollarsPerList, dollarsPerHead = 0.005 / 1000, 0.0004 / 1000
 
-// Cost estimates the price of the requests in US dollars, at $0.005 for 1,000.
-func (s Stats) Cost() float64 { return float64(s.Requests) * dollarsPerRequest }
+// Cost estimates the price of the requests in US dollars, from within the bucket's region.
+func (s Stats) Cost() float64 {
+	return float64(s.Requests-s.Heads)*dollarsPerList + float64(s.Heads)*dollarsPerHead
+}
 
 // LogValue implements [slog.LogValuer], with a member for each figure.
 func (s Stats) LogValue() slog.Value {

@@ -4,14 +4,18 @@ package refusal
 import (
 	"errors"
 	"fmt"
+
+	"github.com/s3scan/s3scan/lister/redact"
 )
 
 // ErrInvalid is what errors.Is finds in a refusal. Package pipeline exports it.
 var ErrInvalid = errors.New("invalid scan")
 
-// markedError is ErrInvalid without its words, so that a message starts with its cause.
+// markedError is ErrInvalid without its words, so that a message starts with its cause. It
+// repeats what the caller gave, so it is redacted.
 type markedError struct{ error }
 
+func (e markedError) Error() string        { return redact.Text(e.error.Error()) }
 func (e markedError) Is(target error) bool { return target == ErrInvalid }
 func (e markedError) Unwrap() error        { return e.error }
 

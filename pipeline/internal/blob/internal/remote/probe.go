@@ -79,12 +79,12 @@ func (o Object) probe(ctx context.Context, inParts bool, etag *string) error {
 	// refused makes one write, and reports whether its condition stopped it.
 	refused := func(c Condition) (bool, error) {
 		err := write(ctx, c)
-		switch status, code := answer(err); status {
-		case http.StatusPreconditionFailed:
+		switch status, code := answer(err); {
+		case status == http.StatusPreconditionFailed:
 			return true, nil
-		case http.StatusConflict: // with another probe
+		case status == http.StatusConflict: // with another probe
 			return c.IfMatch == "" || c.IfMatch == wrongETag, nil
-		case http.StatusNotImplemented:
+		case notImplemented(err):
 			if err := write(ctx, Condition{}); err != nil { // something else is not, such as encryption
 				return false, failure(err)
 			}
@@ -130,7 +130,7 @@ func (o Object) putProbe(ctx context.Context, c Condition) error {
 	_, err := s3conn.Do(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*s3.PutObjectOutput, error) {
 		in := &s3.PutObjectInput{Bucket: &o.Bucket, Key: &o.Key, Body: strings.NewReader(probeText), ContentMD5: o.md5([]byte(probeText)), RequestPayer: o.payer()}
 		in.IfMatch, in.IfNoneMatch = c.headers()
-		return o.Conn.Client().PutObject(ctx, in, option)
+		return vouched(o.Conn.Client().PutObject(ctx, in, option))
 	})
 	return err
 }
@@ -142,10 +142,10 @@ func (o Object) uploadProbe(ctx context.Context, c Condition) error {
 	}
 	defer u.discard()
 	part, err := s3conn.Do(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*s3.UploadPartOutput, error) {
-		return o.Conn.Client().UploadPart(ctx, &s3.UploadPartInput{
+		return vouched(o.Conn.Client().UploadPart(ctx, &s3.UploadPartInput{
 			Bucket: &o.Bucket, Key: &o.Key, UploadId: u.id, PartNumber: aws.Int32(1),
 			Body: strings.NewReader(probeText), ContentMD5: o.md5([]byte(probeText)), RequestPayer: o.payer(),
-		}, option)
+		}, option))
 	})
 	if err != nil {
 		return err

@@ -57,7 +57,10 @@ func (r *Reader) ask() error {
 			return nil, err
 		}
 		buffered = bufio.NewReader(out.Body)
-		if err = r.check(out); err == nil {
+		if _, err = vouched(out, nil); err == nil {
+			err = r.check(out)
+		}
+		if err == nil {
 			if _, peekErr := buffered.Peek(1); peekErr != nil && (r.known || !errors.Is(peekErr, io.EOF)) {
 				err = broken(peekErr)
 			}

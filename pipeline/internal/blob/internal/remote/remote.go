@@ -9,14 +9,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/s3conn"
@@ -104,8 +108,38 @@ func (o Object) head(ctx context.Context) (*s3.HeadObjectOutput, error) {
 func call[In, Out any](ctx context.Context, o Object, operation func(*s3.Client, context.Context, *In, ...func(*s3.Options)) (*Out, error), in In) (*Out, error) {
 	return s3conn.Do(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*Out, error) {
 		in := in // the SDK may change it
-		return operation(o.Conn.Client(), ctx, &in, option)
+		return vouched(operation(o.Conn.Client(), ctx, &in, option))
 	})
+}
+
+// vouched fails a reply that lacks what S3's has. The SDK takes any 200 for success.
+func vouched[Out any](out *Out, err error) (*Out, error) {
+	if err != nil {
+		return nil, err
+	}
+	has := func(s *string) bool { return aws.ToString(s) != "" }
+	var proof bool
+	var meta middleware.Metadata
+	switch out := any(out).(type) {
+	case *s3.PutObjectOutput:
+		proof, meta = has(out.ETag), out.ResultMetadata
+	case *s3.UploadPartOutput:
+		proof, meta = has(out.ETag), out.ResultMetadata
+	case *s3.CreateMultipartUploadOutput:
+		proof = has(out.UploadId)
+	case *s3.CompleteMultipartUploadOutput:
+		proof = has(out.ETag) || has(out.Key)
+	case *s3.HeadObjectOutput:
+		proof, meta = has(out.ETag) || out.LastModified != nil, out.ResultMetadata
+	case *s3.GetObjectOutput:
+		proof, meta = has(out.ETag) || out.LastModified != nil, out.ResultMetadata
+	default: // nothing rests on it
+		proof = true
+	}
+	if reply, ok := awsmiddleware.GetRawResponse(meta).(*smithyhttp.Response); !proof || ok && s3conn.IsWebPage(reply.Response) {
+		return out, s3conn.Again(s3conn.IfEverAnswered, fmt.Errorf("%w: it reports success, and describes no object", s3conn.NotS3))
+	}
+	return out, nil
 }
 
 func (s Store) payer() types.RequestPayer {
@@ -153,6 +187,12 @@ func answer(err error) (status int, code string) {
 		return e.Status, e.Code
 	}
 	return 0, ""
+}
+
+// notImplemented knows the code too, which Alibaba OSS sends with 400.
+func notImplemented(err error) bool {
+	status, code := answer(err)
+	return status == http.StatusNotImplemented || code == "NotImplemented"
 }
 
 func broken(err error) error {

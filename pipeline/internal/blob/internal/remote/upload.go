@@ -79,7 +79,7 @@ func (u *Upload) rehearse() error {
 	case errors.Is(err, s3conn.NoSuchBucket):
 		return alike{fmt.Errorf("there is no bucket %q", u.object.Bucket), err}
 	case errors.Is(err, s3conn.Denied) && u.condition != Condition{}: // a policy may demand the condition, which this call cannot carry
-	case errors.Is(err, s3conn.Denied), errors.Is(err, s3conn.Credentials), status == 0 && err != nil:
+	case errors.Is(err, s3conn.Denied), errors.Is(err, s3conn.Credentials), errors.Is(err, s3conn.NotS3), status == 0 && err != nil:
 		return failure(err)
 	}
 	return u.ctx.Err() // any other answer may be about multipart uploads alone
@@ -123,10 +123,10 @@ func (u *Upload) sendPart() error {
 	u.group.Go(func() error {
 		sum := o.md5(data)
 		out, err := s3conn.Do(u.groupCtx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*s3.UploadPartOutput, error) {
-			return o.Conn.Client().UploadPart(ctx, &s3.UploadPartInput{
+			return vouched(o.Conn.Client().UploadPart(ctx, &s3.UploadPartInput{
 				Bucket: &o.Bucket, Key: &o.Key, UploadId: u.id, PartNumber: part.PartNumber,
 				Body: bytes.NewReader(data), ContentMD5: sum, RequestPayer: o.payer(),
-			}, option)
+			}, option))
 		})
 		if err == nil {
 			part.ETag = out.ETag

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -52,16 +51,12 @@ func newMark() mark { return mark{markName: rand.Text()} }
 
 // Put writes the object whole, and returns its ETag.
 func (o Object) Put(ctx context.Context, data []byte, c Condition) (etag string, err error) {
-	var m mark
-	if c != (Condition{}) {
-		m = newMark()
-	}
-	sum := o.md5(data)
+	m, sum := newMark(), o.md5(data)
 	return o.publish(ctx, c, m, func(c Condition) (*string, error) {
 		out, err := s3conn.Do(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*s3.PutObjectOutput, error) {
 			in := &s3.PutObjectInput{Bucket: &o.Bucket, Key: &o.Key, Body: bytes.NewReader(data), ContentMD5: sum, Metadata: m, RequestPayer: o.payer()}
 			in.IfMatch, in.IfNoneMatch = c.headers()
-			return o.Conn.Client().PutObject(ctx, in, option)
+			return vouched(o.Conn.Client().PutObject(ctx, in, option))
 		})
 		if err != nil {
 			return nil, err
@@ -84,8 +79,17 @@ func (o Object) publish(ctx context.Context, c Condition, m mark, write func(Con
 		}
 	}
 	etag, err := write(c)
-	if status, _ := answer(err); status == http.StatusNotImplemented && conditional {
+	switch {
+	case conditional && notImplemented(err):
 		etag, err = write(Condition{})
+	case !conditional && errors.Is(err, s3conn.Denied): // a policy may demand a condition
+		c = Condition{IfAbsent: true}
+		if info, statErr := o.Stat(ctx); statErr == nil {
+			c = Condition{IfMatch: info.ETag}
+		}
+		if again, againErr := write(c); !notImplemented(againErr) {
+			etag, err, conditional = again, againErr, true
+		}
 	}
 	status, code := answer(err)
 	overtaken := conditional && (status == http.StatusPreconditionFailed || status == http.StatusConflict || code == "NoSuchKey")
@@ -103,7 +107,7 @@ func (o Object) publish(ctx context.Context, c Condition, m mark, write func(Con
 
 // md5 gives the one checksum that all servers know, and that Object Lock demands.
 func (o Object) md5(data []byte) *string {
-	if strings.HasSuffix(o.Bucket, "--x-s3") || strings.HasSuffix(o.Bucket, "--xa-s3") {
+	if s3conn.IsDirectoryBucket(o.Bucket) {
 		return nil // directory buckets refuse the header
 	}
 	sum := md5.Sum(data)
