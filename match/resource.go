@@ -27,6 +27,9 @@ func ParseResource(uri string) (Resource, error) {
 	if err != nil {
 		return Resource{}, err
 	}
+	if presigned.MatchString(path) {
+		return Resource{}, errors.New("an S3 address ends in the query of a presigned URL: leave out the ? and what follows, or for such a key write [?]")
+	}
 	first := strings.IndexAny(path, metacharacters)
 	if first < 0 {
 		return Resource{Bucket: bucket, Prefix: path}, nil
@@ -38,6 +41,9 @@ func ParseResource(uri string) (Resource, error) {
 	}
 	return Resource{bucket, path[:cut], pattern}, nil
 }
+
+// presigned matches a query that would be taken for a glob, and be stored with the question.
+var presigned = regexp.MustCompile(`(?i)(?:^|[^\[])\?(?:.*&)?(?:X-(?:Amz|Goog)-(?:Signature|Security-Token)|Signature|sig)=[\w%]`)
 
 // accessPoint matches the ARN of an access point, which has slashes of its own.
 var accessPoint = regexp.MustCompile(`^arn:[^:/]+:[^:/]+:[^:/]*:[^:/]*:(?:outpost[/:][^:/]+[/:])?accesspoint[/:][^/]+`)

@@ -42,7 +42,11 @@ func TestCostOfAGlob(t *testing.T) {
 
 func TestNamedObjectTakesOneHead(t *testing.T) {
 	server := fakeWith(t, fakes3.Options{}, fakes3.Sorted("d/a", "d/ab"))
-	expectKeys(t, mustKeys(t, mustNew(t, server, inB("d/a"), pipeline.Options{})), "d/a")
+	scan := mustNew(t, server, inB("d/a"), pipeline.Options{})
+	expectKeys(t, mustKeys(t, scan), "d/a")
+	if cost := scan.Report().Cost(); cost != 0.0004/1000 {
+		t.Errorf("a HEAD costs $%g", cost)
+	}
 	if c := server.Counts(); c.Heads != 1 || c.Requests != 1 {
 		t.Errorf("got %+v, want one HeadObject and nothing else", c)
 	}

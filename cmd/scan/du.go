@@ -13,7 +13,6 @@ import (
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
-	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/du"
 	"github.com/s3scan/s3scan/pipeline/job"
@@ -101,11 +100,7 @@ func (d *duCommand) run(cmd *cobra.Command, args []string) error {
 	if err := cmp.Or(errors.Join(err, targetErr, d.job.Check()), con.refuse(scan, d.Options.Strict)); err != nil {
 		return err
 	}
-	err = d.job.Run(cmd.Context())
-	if d.grouping.Uploads && errors.Is(err, lister.ErrDenied) && !errors.As(err, new(*lister.IncompleteError)) {
-		return cli.WithHint(err, "--uploads needs s3:ListBucketMultipartUploads and s3:ListMultipartUploadParts")
-	}
-	return err
+	return d.job.Run(cmd.Context())
 }
 
 func (d *duCommand) write(dst io.Writer, report *du.Report, con *console) error {

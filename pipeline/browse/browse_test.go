@@ -152,3 +152,20 @@ func TestSize(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestADirectoryBucketIsAskedForTheWholeFolder(t *testing.T) {
+	const bucket = "d--use1-az4--x-s3"
+	server := fakes3.New(fakes3.Options{})
+	defer server.Close()
+	server.AddBucket(bucket, fakes3.Sorted("d/0a", "d/0b/k", "d/1"))
+	var names []string
+	err := browse.Browser{Conn: s3conn.New(server.Client(), s3conn.Options{})}.Level(t.Context(), bucket, "d/0", func(entries []browse.Entry) error {
+		for _, e := range entries {
+			names = append(names, e.Name)
+		}
+		return nil
+	})
+	if err != nil || !slices.Equal(names, []string{"0a", "0b/"}) {
+		t.Errorf("got %q, %v", names, err)
+	}
+}

@@ -38,7 +38,7 @@ func sameETag(a, b *pipeline.Object) bool {
 // plain reports whether an ETag is the MD5 of the content, unless the object is encrypted. A directory bucket's never is.
 func plain(o *pipeline.Object) bool {
 	sum, err := hex.DecodeString(etagOf(o))
-	return err == nil && len(sum) == 16 && !strings.HasSuffix(o.Bucket, "--x-s3") && !strings.HasSuffix(o.Bucket, "--xa-s3")
+	return err == nil && len(sum) == 16 && !s3conn.IsDirectoryBucket(o.Bucket)
 }
 
 // An inquiry turns Unknown into Different where both ETags are known to be MD5s. It keeps the differences in order.

@@ -187,7 +187,7 @@ var ErrNoFile = errors.New("give a file or one object, and not a folder, such as
 
 // CheckName fails with ErrNoFile unless name could be that of one file.
 func CheckName(name string) error {
-	if _, _, err := remote.Parse(name); IsAddress(name) && err == nil || !IsAddress(name) && isFileName(name) {
+	if _, _, err := remote.Parse(name); IsAddress(name) && err == nil && redact.Text(name) == name || !IsAddress(name) && isFileName(name) {
 		return nil
 	}
 	return ErrNoFile
