@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -52,6 +53,7 @@ func (p *Planner) enterFolder(l *level) bool {
 	name, _ := l.At(0)
 	t, depth, o := l.task, keys.Depth(name), origin{root: l.task.root}
 	size := p.sizes.at(depth)
+	size.pages = cmp.Or(size.pages, p.walks.pages(t.Range().Prefix))
 
 	// A group starts with StartAfter. Where that has just got nowhere, one folder goes without it first.
 	stuck := (t.Doubted() || t.ByToken() && !p.tokensOnly()) && !l.begun
@@ -59,12 +61,17 @@ func (p *Planner) enterFolder(l *level) bool {
 	if size.pages > 0 && size.pages < 1 && !p.Folders && !p.onlyLevels && !stuck && p.enterGroup(l, size.pages, origin{root: t.root, flatAt: depth}) {
 		return true
 	}
+	if p.walks.vouch(t.Range().Prefix) {
+		p.walks.note(t, 1)
+		p.enter(p.Cover.Enter(l.Level, 1), o, asBefore)
+		return true
+	}
 	many := l.Folders() > 2 && !p.Folders && !p.onlyLevels
 	if many && size.credit <= 0 && size.scouts > 0 && (!p.tokensOnly() || l.Folders() > scoutCredit) {
 		return false
 	}
 	next := p.Cover.Enter(l.Level, 1)
-	if many {
+	if p.walks.note(t, 1); many {
 		size.credit--
 		size.entered++
 	}
@@ -73,9 +80,7 @@ func (p *Planner) enterFolder(l *level) bool {
 	case p.Folders:
 		p.enter(next, o, walkIt)
 	case many && !next.Range().Bounded() && next.Untouched() && (size.entered%scoutEvery == 2 || size.credit < 0 && size.scouts == 0):
-		size.scouts++
-		o.scout = depth
-		p.start(next, o, cover.Method{Prefix: strings.Clone(name)})
+		p.scout(next, o, name)
 	default:
 		p.enter(next, o, asSizeSays)
 	}
