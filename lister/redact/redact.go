@@ -20,8 +20,8 @@ var forms = []*regexp.Regexp{
 	regexp.MustCompile(`(^|[\s"]|://)[\w.%+-]+:[^\s"/]*(@)`),
 	// A parameter, a header or a setting.
 	regexp.MustCompile(`(?i)((?:x-(?:amz|goog)-(?:signature|credential|security-token|s3session-token)|secret_?access_?key|(?:session|access)_?token)(?:\s*[=:]\s*|%3D))[\w%+/=.~-]+()`),
-	regexp.MustCompile(`(?i)((?:(?:\b|%26|%3F)(?:sig|signature|awsaccesskeyid)|accountkey|sharedaccesskey)(?:=|%3D))[\w%+/=.~-]+()`),
-	regexp.MustCompile(`(\bCredential=|\bBearer\s+|(?i:authorization:\s*(?:bearer|basic|aws|sharedkey)\s+))[\w%+/=.~:-]+()`),
+	regexp.MustCompile(`(?i)((?:(?:^|[?&;,\s"]|%26|%3F)(?:sig|signature|awsaccesskeyid)|accountkey|sharedaccesskey)(?:=|%3D))[\w%+/=.~-]+()`),
+	regexp.MustCompile(`(\sCredential=|\bBearer\s+|(?i:authorization:\s*(?:bearer|basic|aws|sharedkey)\s+))[\w%+/=.~:-]+()`),
 }
 
 // Text returns s without what has the form of a secret, and without the known ones, whole or in part.

@@ -35,7 +35,7 @@ func TestEveryFormOfSecretGoes(t *testing.T) {
 func TestOtherTextStays(t *testing.T) {
 	for _, text := range []string{
 		"s3://b/users/a@example.com/", "s3://tenant:b/a@example.com", "s3://arn:aws:s3:us-east-1:1:accesspoint/p/A@b", "http://127.0.0.1:9000/b/a@b",
-		"abfss://container@account/", "SignatureDoesNotMatch: the signature is wrong", "s3://b/*sig=*", "s3://b/config=1/",
+		"abfss://container@account/", "SignatureDoesNotMatch: the signature is wrong", "s3://b/*sig=*", "s3://b/config=1/", "s3://b/sig=1/signature=2/Credential=3/",
 	} {
 		if got := redact.Text(text, "", "s"); got != text {
 			t.Errorf("%s became %s", text, got)

@@ -49,9 +49,9 @@ func TestASessionFailsAndIsRetriedLikeAnyRequest(t *testing.T) {
 		want          error
 	}{
 		{403, 1, "AccessDenied", s3conn.Denied}, {404, 1, "NoSuchBucket", s3conn.NoSuchBucket}, {403, 1, "InvalidAccessKeyId", s3conn.Credentials},
-		{503, 8, "SlowDown", nil}, {503, 1000, "SlowDown", s3conn.Throttled}, {400, 2, "ThrottlingException", nil}, {400, 1, "ExpiredToken", nil}, {200, 1000, "Portal", s3conn.NotS3},
+		{503, 8, "SlowDown", nil}, {503, 1000, "SlowDown", s3conn.Throttled}, {400, 2, "ThrottlingException", nil}, {400, 1, "ExpiredToken", nil}, {200, 1000, "", s3conn.NotS3},
 	} {
-		bubble(t, c.code, func(t *testing.T) {
+		bubble(t, fmt.Sprint(c.status, c.code), func(t *testing.T) {
 			sessions := 0
 			conn := scripted(func(r *http.Request) (*http.Response, error) {
 				if !r.URL.Query().Has("session") {

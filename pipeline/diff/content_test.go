@@ -57,3 +57,15 @@ func TestETags(t *testing.T) {
 		t.Errorf("got %+v, %v, %d heads, %q", c.Summary(), err, r.Heads, r.Warnings)
 	}
 }
+
+func TestADirectoryBucketsETagProvesNoDifference(t *testing.T) {
+	const bucket = "d--use1-az4--x-s3"
+	server := fakes3.New(fakes3.Options{})
+	defer server.Close()
+	server.Put("a", fakes3.Object{Key: "k", Size: 1, ETag: strings.Repeat("a1", 16)})
+	server.Put(bucket, fakes3.Object{Key: "k", Size: 1, ETag: strings.Repeat("b2", 16)})
+	c := mustNew(t, diff.Side{Client: server.Client(), Resource: "s3://a"}, diff.Side{Client: server.Client(), Resource: "s3://" + bucket}, diff.Options{})
+	if got, err := differences(t, c); err != nil || !slices.Equal(got, []string{"unknown k"}) || c.Report().Heads != 0 {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

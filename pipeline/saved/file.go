@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/klauspost/readahead"
 
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
@@ -65,7 +66,7 @@ func failed(path string, err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("read %q: it is cut short: %w", path, err)
 	}
-	return fmt.Errorf("read %q: %w", path, err)
+	return redact.Error(fmt.Errorf("read %q: %w", path, err))
 }
 
 // The content of an open file is parts that can be read side by side, once, or else a document.

@@ -11,12 +11,15 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/pipeline"
 )
 
@@ -107,6 +110,9 @@ func prepare(root *cobra.Command) (started *bool) {
 		if run := cmd.RunE; run != nil {
 			cmd.RunE = func(cmd *cobra.Command, args []string) error {
 				*started = true
+				if err := refuseSecrets(cmd); err != nil {
+					return err
+				}
 				return run(cmd, args)
 			}
 		} else if cmd.Run == nil && cmd.HasSubCommands() {
@@ -125,6 +131,18 @@ func prepare(root *cobra.Command) (started *bool) {
 	}
 	visit(root)
 	return started
+}
+
+// refuseSecrets keeps a URL with a secret from code that would store it, or show it in a form that
+// is no longer recognised, such as a cleaned path.
+func refuseSecrets(cmd *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		exempt := f.Name == "exec" || f.Name == "key" || strings.HasSuffix(f.Name, "endpoint-url") // a program's line, a key, and what has a check of its own
+		if value := f.Value.String(); !exempt && strings.Contains(value, "://") && redact.Text(value) != value {
+			err = Usagef("--%s has a URL with a signature or a password: give an object as s3://bucket/key, and credentials by --profile or the environment", f.Name)
+		}
+	})
+	return err
 }
 
 func status(err error) int {

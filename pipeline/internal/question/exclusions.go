@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -29,6 +30,8 @@ func (q *Question) readExclusions() error {
 		switch {
 		case glob == "":
 			err = errors.New("an entry is empty: write one such as **/*.tmp")
+		case strings.Contains(typed, "://") && redact.Text(typed) != typed: // it would be stored with the question
+			err = errors.New("an entry is a URL with a signature or a password: write one such as **/*.tmp")
 		case option && !q.Superset && isAddress(typed):
 			err = errors.New(addressNote(typed))
 		case option && !q.Superset && typed[0] == '!':
