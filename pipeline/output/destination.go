@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
 )
 
@@ -193,7 +194,7 @@ func (d *Destination) fail(err error) error {
 	if e, ok := err.(*fs.PathError); ok { //nolint:errorlint // only a bare one repeats the name
 		err = e.Err
 	}
-	d.err = fmt.Errorf("write %s: %w", d.name, err)
+	d.err = redact.Error(fmt.Errorf("write %s: %w", d.name, err))
 	return d.err
 }
 
