@@ -20,7 +20,12 @@ import (
 // TestModelOfHistories runs an ingestion job through weeks of outages, clock steps, empty and denied listings,
 // an edited question, and loaders that fail or stop. Every object that stays must be loaded as it is in the
 // end, none that is there may be called deleted, and without trouble none may come twice.
-func TestModelOfHistories(t *testing.T) { soak(t, 150, runHistory) }
+func TestModelOfHistories(t *testing.T) {
+	soak(t, 150, runHistory)
+	for _, seed := range []uint64{3127, 3598, 4744, 5442, 5797, 6086, 7766, 8652} { // each has found a loss before a first commit
+		simulate(t, seed, 1, runHistory)
+	}
+}
 
 // A history is such a job, its bucket, and what its consumer has.
 type history struct {
@@ -53,6 +58,7 @@ func runHistory(t *testing.T, r *rand.Rand) {
 		},
 	}
 	h.server.AddBucket("jobs", nil)
+	h.server.AddBucket("b", nil)
 	h.empty.AddBucket("b", nil)
 	switch r.IntN(5) {
 	case 0:

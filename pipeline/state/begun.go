@@ -20,8 +20,11 @@ func (s *step) begun(ctx context.Context, files blob.Store, owner sealed.Owner, 
 	}
 	if p, _ := progressKind.Open(ctx, files, name, s.TempDir); p != nil { // a damaged one is replaced
 		defer p.Close()
-		if first := p.Header.First; first != nil && kind.CheckOwner(s.path, first.Owner, owner) == nil {
-			return earlier(first.At, now), nil
+		if first := p.Header.First; first != nil && (s.Adopt || kind.CheckOwner(s.path, first.Owner, owner) == nil) {
+			if first.Fingerprint == owner.Fingerprint && !first.At.After(now) { // or else that clock was ahead
+				return first.At, nil
+			}
+			now = earlier(first.At, now)
 		}
 	}
 	if s.DryRun {

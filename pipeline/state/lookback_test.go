@@ -46,8 +46,8 @@ func TestLookbackLevelsOff(t *testing.T) {
 					t.Errorf("day %d: %d objects remembered, want %d", d, got, want)
 				}
 			}
-			// The months' folders change at day 15, so each half has the same shape.
-			if sizes[29] > sizes[5]*11/10 || c.page == 1000 && requests[29] > requests[14]+2 {
+			// By day 14 the bucket is walked: three levels, four days, and one to spare.
+			if sizes[29] > sizes[14]*11/10 || c.page == 1000 && requests[29] > 8 {
 				t.Errorf("sizes %v, requests %v", sizes, requests)
 			}
 		})
