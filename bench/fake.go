@@ -34,6 +34,8 @@ type bucket struct {
 
 	// These are as in fakes3.Options.
 	Latency, LatencyP99, ProbeLatency time.Duration
+	ConnectLatency                    time.Duration
+	BusyRate, RequestsPerConnection   int
 	ServerHeader                      string
 	TLS                               bool
 	Stock                             bool // list with gofakes3's own handler
@@ -42,6 +44,7 @@ type bucket struct {
 func (b bucket) options() fakes3.Options {
 	return fakes3.Options{
 		Latency: b.Latency, LatencyP99: b.LatencyP99, ProbeLatency: b.ProbeLatency,
+		ConnectLatency: b.ConnectLatency, BusyRate: b.BusyRate, RequestsPerConnection: b.RequestsPerConnection,
 		ServerHeader: b.ServerHeader, TLS: b.TLS, StockListing: b.Stock,
 	}
 }
@@ -174,7 +177,8 @@ func (b *bench) with(spec bucket, rows func(*fake)) {
 	if b.ctx.Err() != nil {
 		return
 	}
-	spec.Latency, spec.LatencyP99, spec.ProbeLatency = b.latency, cmp.Or(spec.LatencyP99, b.latencyP99), cmp.Or(spec.ProbeLatency, b.probeLatency)
+	spec.Latency, spec.LatencyP99, spec.ProbeLatency = b.latency, cmp.Or(spec.LatencyP99, b.latencyP99), cmp.Or(spec.ProbeLatency, b.like.ProbeLatency)
+	spec.ConnectLatency, spec.BusyRate, spec.RequestsPerConnection = b.like.ConnectLatency, b.like.BusyRate, b.like.RequestsPerConnection
 	spec.TLS = spec.TLS || b.tls
 	if err := b.runFake(spec, rows); err != nil {
 		b.fail("the fake with "+spec.Shape, err)

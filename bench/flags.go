@@ -69,7 +69,7 @@ func (b *bench) imitate(server string) error {
 	case "":
 	case "aws":
 		aws := fakes3.LikeAWS().WithLatency(b.latency)
-		b.latencyP99, b.probeLatency = cmp.Or(b.latencyP99, aws.LatencyP99), aws.ProbeLatency
+		b.latencyP99, b.like = cmp.Or(b.latencyP99, aws.LatencyP99), aws
 		b.faults = aws.Faults.String() + "," + b.faults
 	default:
 		return fmt.Errorf("unknown server %q: give -like aws", server)

@@ -20,6 +20,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/s3scan/s3scan/fakes3"
 )
 
 // The conditions for which the targets were set.
@@ -33,16 +35,17 @@ type bench struct {
 	ctx context.Context
 	report
 
-	keys, peerKeys                    int
-	shapes                            []string // chosen by the user, or nil
-	keysFile                          string
-	runs                              int
-	clients                           []client
-	sweeps                            []sweep
-	latency, latencyP99, probeLatency time.Duration
-	faults                            string
-	tls                               bool
-	timeout                           time.Duration
+	keys, peerKeys      int
+	shapes              []string // chosen by the user, or nil
+	keysFile            string
+	runs                int
+	clients             []client
+	sweeps              []sweep
+	latency, latencyP99 time.Duration
+	like                fakes3.Options // of the server that -like names
+	faults              string
+	tls                 bool
+	timeout             time.Duration
 
 	scanPath, chartPath, jsonPath string
 	dir                           string // scratch

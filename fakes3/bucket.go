@@ -10,11 +10,13 @@ import (
 
 // A bucket is a fixed set of keys with the writes since laid over it.
 type bucket struct {
-	base computed
+	base    computed
+	content *content // of the base's objects, or nil
 
 	mu         sync.RWMutex
 	writes     []*written // each key's latest, in key order
 	markers    computed   // see Server.SetDeleteMarkers
+	arrivals   *arrivals  // see Server.StartArrivals
 	uploads    []*upload  // by key and id
 	versioning gofakes3.VersioningStatus
 	numbered   uint64 // versions and uploads so far
@@ -22,8 +24,8 @@ type bucket struct {
 	reordered reorderCache
 }
 
-func newBucket(keys Keys) *bucket {
-	b := &bucket{base: compute(keys)}
+func newBucket(keys Keys, c *content) *bucket {
+	b := &bucket{base: compute(keys), content: c}
 	if b.base.versions != nil {
 		b.versioning = gofakes3.VersioningEnabled
 	}
@@ -91,6 +93,10 @@ func (b *bucket) writeLocked(w *written, allow guard) error {
 		history = append(history, w)
 	}
 	b.setHistory(w.Key, history)
+	i, _ := slices.BinarySearchFunc(b.uploads, &upload{key: w.Key}, compareUploads)
+	for ; i < len(b.uploads) && b.uploads[i].key == w.Key; i++ {
+		b.uploads[i].overtaken = true
+	}
 	return nil
 }
 

@@ -83,11 +83,12 @@ func (c inProcess) Do(req *http.Request) (*http.Response, error) {
 	if err := req.Context().Err(); err != nil {
 		return nil, err
 	}
-	if !c.connect(req.Context()) {
+	conn := c.connect(req.Context())
+	if conn == nil {
 		return nil, cmp.Or[error](req.Context().Err(), errReset)
 	}
 	ctx, hangUp := context.WithCancel(req.Context())
-	received := req.Clone(ctx)
+	received := req.Clone(conn.in(ctx))
 	if received.Body == nil {
 		received.Body = http.NoBody
 	}
@@ -96,7 +97,7 @@ func (c inProcess) Do(req *http.Request) (*http.Response, error) {
 	}
 
 	body, pipe := io.Pipe()
-	w := &pipeWriter{header: http.Header{}, pipe: pipe, started: make(chan *http.Response, 1), done: c.done}
+	w := &pipeWriter{header: http.Header{}, pipe: pipe, started: make(chan *http.Response, 1), done: func(whole bool) { c.done(conn, whole) }}
 	if req.Method == http.MethodHead {
 		w.pipe = io.Discard
 	}

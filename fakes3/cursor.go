@@ -14,6 +14,7 @@ type cursor struct {
 	base, write, marker int // the next index in each
 	entry               entry
 	buf, markerBuf      []byte
+	view                *view // once it is needed, in a bucket whose objects arrive
 }
 
 // skip moves past the keys for which before holds. They must be the first of those that remain.
@@ -67,8 +68,14 @@ func (c *cursor) next() *entry {
 
 // peekFixed makes the entry the next that was not written, and returns 1 for each set that has its key.
 func (c *cursor) peekFixed() (found bool, inBase, inMarkers int) {
+	if a := c.bucket.arrivals; a != nil {
+		if c.view == nil {
+			c.view = a.now()
+		}
+		c.base = c.view.next(c.base)
+	}
 	if base := &c.bucket.base; c.base < base.n {
-		c.entry, inBase = entry{}, 1
+		c.entry, inBase = entry{content: c.bucket.content}, 1
 		c.buf, c.entry.modified = base.appendKey(c.buf[:0], c.base)
 		if base.details != nil {
 			c.entry.details = base.details(c.base)

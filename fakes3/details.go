@@ -58,6 +58,10 @@ func (e *entry) describe(f *facts) {
 	if f.derived = len(e.details) == 0; !f.derived {
 		e.details.read(f)
 	}
+	if e.content != nil {
+		c := e.content.of(e.key)
+		f.size, f.etag = int64(len(c.body)), append(f.etag[:0], c.etag...)
+	}
 	f.modified -= e.age * time.Hour.Milliseconds()
 }
 

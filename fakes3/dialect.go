@@ -114,7 +114,8 @@ func rankedAfter(all []ranked, rank []byte) []ranked {
 
 func (b *bucket) listReordered(q *query, yield func(*entry) bool) {
 	prefix, marker := q.prefix, q.at.marker
-	if q.dialect == SeaweedFS && q.delimiter == "" && strings.HasPrefix(marker, prefix+"/") {
+	wholeFolder := prefix == "" || strings.HasSuffix(prefix, "/")
+	if q.dialect == SeaweedFS && q.delimiter == "" && !wholeFolder && strings.HasPrefix(marker, prefix+"/") {
 		prefix += "/"
 	}
 	all := b.reordered.get(b, listingID{dialect: q.dialect, prefix: prefix, delimiter: q.delimiter})
@@ -173,6 +174,9 @@ func (c *reorderCache) get(b *bucket, id listingID) []ranked {
 		return true
 	})
 	slices.SortFunc(all, func(x, y ranked) int { return bytes.Compare(x.rank, y.rank) })
+	if b.arrivals != nil {
+		return all // the next may have more
+	}
 	if c.listings == nil || c.entries > maxCachedEntries {
 		c.listings, c.entries = map[listingID][]ranked{}, 0
 	}

@@ -179,6 +179,7 @@ func (d *document) appendText(b, text []byte) []byte {
 }
 
 // appendEscaped writes a control character as S3 does: as a reference that XML 1.0 forbids.
+// Tabs and line ends go as they are, although a strict reader then takes CR for LF.
 func appendEscaped(b, text []byte) []byte {
 	for _, c := range text {
 		switch {
@@ -190,7 +191,9 @@ func appendEscaped(b, text []byte) []byte {
 			b = append(b, "&gt;"...)
 		case c == '"':
 			b = append(b, "&quot;"...)
-		case c < ' ':
+		case c == '\'':
+			b = append(b, "&apos;"...)
+		case c < ' ' && c != '\t' && c != '\n' && c != '\r':
 			b = append(strconv.AppendInt(append(b, "&#x"...), int64(c), 16), ';')
 		default:
 			b = append(b, c)
@@ -211,7 +214,7 @@ func (d *document) finish(bucket string, truncated bool, token string) []byte {
 	q := d.query
 	d.open("ListBucketResult", bucket)
 	if q.v2 {
-		if q.startAfter != "" {
+		if q.echoStart {
 			d.keyField("StartAfter", q.startAfter)
 		}
 		if q.token != "" {

@@ -18,6 +18,11 @@ type apiError struct {
 }
 
 var (
+	errInvalidURI     = &apiError{http.StatusBadRequest, "InvalidURI", "Couldn't parse the specified URI."}
+	errBothConditions = &apiError{http.StatusNotImplemented, "NotImplemented", "A write takes If-Match or If-None-Match, and not both."}
+)
+
+var (
 	errSlowDown     = &apiError{http.StatusServiceUnavailable, "SlowDown", "Please reduce your request rate."}
 	errInternal     = &apiError{http.StatusInternalServerError, "InternalError", "We encountered an internal error. Please try again."}
 	errDenied       = &apiError{http.StatusForbidden, "AccessDenied", "Access Denied"}
@@ -37,6 +42,8 @@ type exchange struct {
 	r      *http.Request
 	form   url.Values
 
+	connection *connection
+
 	try      uint64 // how often the same request came before
 	dice     uint64
 	breakOff func() // if set, ends the reply part of the way through
@@ -44,7 +51,8 @@ type exchange struct {
 
 // ServeHTTP answers a path-style S3 request.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{server: s, faults: s.faults.Load(), r: r, form: r.URL.Query()}
+	form, malformed := url.ParseQuery(r.URL.RawQuery)
+	x := &exchange{server: s, faults: s.faults.Load(), r: r, form: form}
 	x.describe()
 	defer x.conclude()
 	if x.w = (meter{w, &x.Reply}); s.link != nil {
@@ -53,7 +61,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.opts.ServerHeader != "" {
 		w.Header().Set("Server", s.opts.ServerHeader)
 	}
-	strikable := x.Kind == List || x.Kind == Head
+	looks := x.Kind == List || x.Kind == Head
+	strikable := looks || x.Kind != Other && !x.faults.OnlyListings
 	if strikable && x.faults.countsTries || s.opts.hasTail() {
 		x.castDice()
 	}
@@ -71,7 +80,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	b := s.bucket(x.Bucket)
 	switch {
-	case b == nil && strikable:
+	case malformed != nil:
+		x.fail(errInvalidURI)
+	case x.Kind == Write && r.Header.Get("If-Match") != "" && r.Header.Get("If-None-Match") != "":
+		x.fail(errBothConditions)
+	case b == nil && looks:
 		x.fail(errNoSuchBucket)
 	case x.Kind == List && (x.Versions || !s.opts.StockListing):
 		x.list(b)
@@ -85,6 +98,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		x.fail(errDenied)
 	default:
 		x.delegate(b)
+		if x.Kind == Get && b != nil && x.Status < http.StatusMultipleChoices && w.Header().Get("Content-Length") == strconv.FormatInt(x.Bytes, 10) {
+			b.fetched(x.Key, &s.waits)
+		}
 	}
 }
 
@@ -97,7 +113,7 @@ func (x *exchange) arrive(strikable bool) bool {
 	if x.server.opts.OnRequest != nil {
 		x.server.opts.OnRequest(x.Request)
 	}
-	if !x.server.workers.take(x.r.Context().Done(), x.server.closed) {
+	if !x.sleep(x.useConnection()) || !x.server.workers.take(x.r.Context().Done(), x.server.closed) {
 		return false
 	}
 	defer x.server.workers.release()
@@ -164,11 +180,20 @@ func (x *exchange) sleep(d time.Duration) bool {
 	return false
 }
 
-func (x *exchange) fail(e *apiError) { x.send(e.status, "application/xml", e.document()) }
+func (x *exchange) fail(e *apiError) {
+	if e.status == http.StatusBadRequest {
+		x.closeConnection()
+	}
+	x.send(e.status, "application/xml", e.document())
+}
 
 func (x *exchange) send(status int, contentType string, body []byte) {
 	x.w.Header().Set("Content-Type", contentType)
-	x.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	if x.faults.Chunked && x.Kind == List {
+		x.w.Header().Set("Transfer-Encoding", "chunked")
+	} else {
+		x.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	}
 	x.w.WriteHeader(status)
 	if x.r.Method != http.MethodHead {
 		_, _ = x.w.Write(body) // it fails only if the client has left

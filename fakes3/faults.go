@@ -16,9 +16,12 @@ import (
 //
 // A share is the chance, from 0 to 1, that a fault strikes a request. Whether it does follows
 // from Seed, the request and how often it has been sent, and not from the order of arrival.
-// Only listings and HeadObject are struck, so that a test can write while they fail.
+// Listings, reads and writes of every sort are struck. A write whose connection breaks or stalls
+// may have been made.
 type Faults struct {
 	Seed uint64 `fault:"seed"`
+	// OnlyListings spares all but listings and HeadObject, so that a test can write while they fail.
+	OnlyListings bool `fault:"only-listings"`
 
 	SlowDown float64 `fault:"slowdown"` // share answered 503 SlowDown
 	Internal float64 `fault:"internal"` // share answered 500 InternalError
@@ -47,6 +50,7 @@ type Faults struct {
 	IgnoreEncoding      bool `fault:"ignore-encoding"`       // neither apply nor echo encoding-type
 	SpaceAsPercent      bool `fault:"space-as-percent"`      // encode a space as %20 and not as +
 	IgnoreRestoreStatus bool `fault:"ignore-restore-status"` // list no RestoreStatus, though it is asked for
+	Chunked             bool `fault:"chunked"`               // send listings with no Content-Length, as AWS does
 	NoChecksums         bool `fault:"no-checksums"`          // leave out ChecksumAlgorithm and ChecksumType, as other servers and their dialects do
 
 	Dialect Dialect `fault:"dialect"` // The ones that reorder keys hold what they list in memory.

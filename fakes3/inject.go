@@ -35,12 +35,18 @@ func newInjector(f Faults) *injector {
 	}
 }
 
+// maxTries is how many requests are remembered, so that memory does not grow with the objects that are read.
+const maxTries = 1 << 18
+
 // castDice seeds the exchange's chances from the request and the number of its earlier tries.
 func (x *exchange) castDice() {
 	f := x.faults
 	id := xxhash.Sum64String(x.r.Method + x.r.URL.Path + "?" + x.r.URL.RawQuery)
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if len(f.tries) == maxTries {
+		clear(f.tries)
+	}
 	x.try = f.tries[id]
 	f.tries[id]++
 	x.dice = noise(id^noise(f.Seed, 0), x.try)
@@ -99,10 +105,34 @@ func (x *exchange) strike(throttled bool) bool {
 	case x.deals("stall", f.Stall):
 		x.breakOff = x.stall
 	}
-	if x.breakOff != nil && (x.Kind != List || x.server.opts.StockListing || x.chance(0.5)) {
+	switch {
+	case x.breakOff == nil:
+	case x.Kind == Head || x.Kind == List && x.server.opts.StockListing || x.chance(0.5):
 		x.breakOff()
+	case x.Kind != List:
+		x.w = &breakingWriter{x.w, x}
 	}
 	return false
+}
+
+// A breakingWriter breaks off within the body of an object, and in place of any other reply.
+type breakingWriter struct {
+	http.ResponseWriter
+	x *exchange
+}
+
+func (w *breakingWriter) WriteHeader(status int) {
+	if w.x.Kind != Get || status > http.StatusPartialContent || w.Header().Get("Content-Length") == "0" {
+		w.x.breakOff()
+	}
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *breakingWriter) Write(p []byte) (int, error) {
+	n, err := w.ResponseWriter.Write(p[:len(p)/2])
+	_ = http.NewResponseController(w.ResponseWriter).Flush()
+	w.x.breakOff()
+	return n, err
 }
 
 // reset breaks the connection. It does not return.

@@ -53,7 +53,7 @@ func TestLatencyLikeAWS(t *testing.T) {
 	if median, p99 := pages[2000], pages[3960]; (median-aws.Latency).Abs() > aws.Latency/20 || (p99-aws.LatencyP99).Abs() > aws.LatencyP99/10 {
 		t.Errorf("median %v, 99th percentile %v", median, p99)
 	}
-	for target, want := range map[string]int{"/b": 80, "/b?max-keys=2": 50, "/b?max-keys=1": 20, "/b?prefix=a": 20, "/b?versions": 80, "/b/a": 20} {
+	for target, want := range map[string]int{"/b": 80, "/b?max-keys=2": 60, "/b?max-keys=1": 40, "/b?prefix=a": 40, "/b?versions": 80, "/b/a": 40} {
 		if got := draw(steady, target, 1)[0]; got != time.Duration(want)*time.Millisecond {
 			t.Errorf("%s took %v", target, got)
 		}

@@ -19,6 +19,7 @@ type query struct {
 	limit                      int // as granted
 	at                         position
 	v2, versions, urlEncoded   bool
+	echoStart                  bool
 	owner, checksums, restores bool
 	dialect                    Dialect
 }
@@ -37,7 +38,7 @@ func (x *exchange) parseQuery() (*query, *apiError) {
 	if e := form.Get("encoding-type"); e != "" && e != "url" {
 		return nil, invalidArgument("Invalid Encoding Method specified in Request")
 	}
-	if form.Has("max-keys") {
+	if form.Get("max-keys") != "" {
 		n, err := strconv.ParseInt(form.Get("max-keys"), 10, 32)
 		if err != nil || n < 0 {
 			return nil, invalidArgument("max-keys must be an integer between 0 and 2147483647")
@@ -60,7 +61,7 @@ func (x *exchange) parseQuery() (*query, *apiError) {
 		return q, q.refusal(f)
 	}
 	if !f.IgnoreStartAfter {
-		q.startAfter = form.Get("start-after")
+		q.startAfter, q.echoStart = form.Get("start-after"), form.Has("start-after") && !form.Has("continuation-token")
 	}
 	q.at = position{marker: q.startAfter, invented: q.startAfter != ""}
 	if form.Has("continuation-token") {
@@ -70,6 +71,9 @@ func (x *exchange) parseQuery() (*query, *apiError) {
 		}
 		if !ok {
 			return nil, invalidArgument("The continuation token provided is incorrect")
+		}
+		if q.at.folder && q.delimiter == "" {
+			q.at.marker += "\xff" // past all that it holds
 		}
 	}
 	return q, q.refusal(f)
@@ -83,7 +87,7 @@ func isDirectoryBucket(name string) bool {
 func (q *query) refusal(f *injector) *apiError {
 	switch {
 	case !utf8.ValidString(q.prefix) || !utf8.ValidString(q.startAfter):
-		return &apiError{http.StatusBadRequest, "InvalidURI", "Couldn't parse the specified URI."}
+		return errInvalidURI
 	case f.RefuseMaxRune && strings.ContainsRune(q.startAfter, utf8.MaxRune):
 		return errInternal
 	case q.dialect == MinIO && (hasDotSegment(q.prefix) || hasDotSegment(q.startAfter)):
@@ -140,6 +144,7 @@ func (x *exchange) list(b *bucket) {
 		var stop string
 		stop, truncated = b.nextPage(q, x.server.opts.PageSize, doc.add)
 		next.marker, next.invented = cmp.Or(stop, string(doc.last)), false
+		next.folder = stop == "" && q.dialect == "" && q.folderOf(next.marker) != ""
 	}
 
 	var token string

@@ -66,6 +66,29 @@ func newWritten(o Object, headers map[string]string) *written {
 	return &written{Object: o, key: []byte(o.Key), headers: headers}
 }
 
+// A content is a body that objects share.
+type content struct {
+	body []byte
+	etag string
+}
+
+func newContent(body []byte) *content {
+	if body == nil {
+		return nil
+	}
+	return &content{body, newWritten(Object{Body: body}, nil).ETag}
+}
+
+var noContent = newContent([]byte{})
+
+// of returns what the object with that key holds.
+func (c *content) of(key []byte) *content {
+	if bytes.HasSuffix(key, []byte("/")) {
+		return noContent
+	}
+	return c
+}
+
 // An entry is an object or a common prefix, in the form that costs least to list.
 type entry struct {
 	key      []byte
@@ -73,6 +96,7 @@ type entry struct {
 	written  *written // nil for an object of the bucket's Keys
 	modified int64    // of such an object; see computed.appendKey
 	details  details  // of such an object, if its set has them
+	content  *content // of such an object, if it has a real one
 
 	// An object is also a version, or a delete marker.
 	number                   uint64
@@ -108,5 +132,9 @@ func (e *entry) object() Object {
 	}
 	var f facts
 	e.describe(&f)
-	return Object{Key: string(e.key), Size: f.size, Modified: time.UnixMilli(f.modified).UTC(), ETag: string(f.etag), StorageClass: string(f.class)}
+	o := Object{Key: string(e.key), Size: f.size, Modified: time.UnixMilli(f.modified).UTC(), ETag: string(f.etag), StorageClass: string(f.class)}
+	if e.content != nil {
+		o.Body = e.content.of(e.key).body
+	}
+	return o
 }

@@ -27,6 +27,12 @@ type Options struct {
 	// ProbeLatency, if set, takes the place of Latency for every request but a listing of several
 	// entries. That takes longer with each, up to Latency for a full page.
 	ProbeLatency time.Duration
+	// BusyRate, if set, is the listings a second above which every latency grows in proportion to their rate.
+	BusyRate int
+	// ConnectLatency is added to the first request on each connection.
+	ConnectLatency time.Duration
+	// RequestsPerConnection is how many a connection serves before it is closed. Zero means no limit.
+	RequestsPerConnection int
 	// Workers is how many requests can wait out their latency at once. The others queue for a
 	// worker first. Zero means no limit.
 	Workers int
@@ -39,6 +45,9 @@ type Options struct {
 	MaxConnections int
 	// PageSize is the most entries in a page. Zero, or more than 1,000, means 1,000.
 	PageSize int
+	// Body, if not nil, is the content of every object of a [Keys], which then has its size and
+	// its MD5 as the ETag. One whose key ends in "/" is empty. It must not change.
+	Body []byte
 	// Faults are the faults to begin with; see [Server.SetFaults].
 	Faults Faults
 	// ServerHeader is sent as the Server header, if it is not empty.
@@ -62,6 +71,10 @@ type Server struct {
 	faults atomic.Pointer[injector]
 	record record
 
+	content  *content // nil without Options.Body
+	listings rateMeter
+	waits    histogram // from an object's arrival to its first GET
+
 	workers, connections slots
 	link                 *rate.Limiter // nil without a limit on bandwidth
 
@@ -83,6 +96,7 @@ func New(opts Options) *Server {
 	s := &Server{opts: opts, buckets: map[string]*bucket{}, closed: make(chan struct{})}
 	s.workers, s.connections, s.link = newSlots(opts.Workers), newSlots(opts.MaxConnections), newLink(opts.Bandwidth)
 	s.stock = gofakes3.New(backend{s}, gofakes3.WithTimeSkewLimit(0)).Server()
+	s.content = newContent(opts.Body)
 	s.SetFaults(opts.Faults)
 	return s
 }
@@ -94,7 +108,7 @@ func (s *Server) SetFaults(f Faults) { s.faults.Store(newInjector(f)) }
 func (s *Server) AddBucket(name string, keys Keys) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.buckets[name] = newBucket(keys)
+	s.buckets[name] = newBucket(keys, s.content)
 }
 
 func (s *Server) bucket(name string) *bucket {

@@ -2,6 +2,7 @@ package fakes3
 
 import (
 	"cmp"
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -59,6 +60,7 @@ func (s *Server) Listen(address string) error {
 		http: &http.Server{Handler: s, ConnState: open.track, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)},
 		done: make(chan struct{}),
 	}
+	sock.http.ConnContext = func(ctx context.Context, _ net.Conn) context.Context { return new(connection).in(ctx) }
 	if s.opts.MaxConnections > 0 {
 		listener, sock.http.IdleTimeout = netutil.LimitListener(listener, s.opts.MaxConnections), keepAlive
 	}

@@ -11,6 +11,7 @@ import (
 type position struct {
 	marker   string
 	invented bool   // the marker is the client's StartAfter, and nothing has been listed since
+	folder   bool   // the marker is a common prefix that has been listed
 	pages    int    // how many pages came before
 	previous string // the token before this one, if the server is going to hand it back
 }
@@ -18,7 +19,10 @@ type position struct {
 // token returns p in a form that shows nothing and does not survive a change.
 func (p position) token() string {
 	b := make([]byte, 8, 32+len(p.marker)+len(p.previous))
-	state := uint64(p.pages) << 1
+	state := uint64(p.pages) << 2
+	if p.folder {
+		state |= 2
+	}
 	if p.invented {
 		state |= 1
 	}
@@ -55,5 +59,5 @@ func parseToken(token string) (position, bool) {
 		return position{}, false
 	}
 	b = b[n:]
-	return position{marker: string(b[:size]), invented: state&1 == 1, pages: int(state >> 1), previous: string(b[size:])}, true
+	return position{marker: string(b[:size]), invented: state&1 == 1, folder: state&2 != 0, pages: int(state >> 2), previous: string(b[size:])}, true
 }

@@ -21,6 +21,7 @@ type upload struct {
 	initiated time.Time
 	headers   map[string]string
 	parts     map[int]Object
+	overtaken bool // its key has been written or deleted since it began
 }
 
 func compareUploads(x, y *upload) int {
@@ -88,7 +89,13 @@ func (s backend) CompleteMultipartUploadConditional(
 		if err != nil {
 			return err
 		}
-		allow := func(old entry, exists bool) error { return conditions.Check(exists, `"`+old.object().ETag+`"`) }
+		allow := func(old entry, exists bool) error {
+			err := conditions.Check(exists, `"`+old.object().ETag+`"`)
+			if err == nil && conditions != nil && b.uploads[i].overtaken {
+				return gofakes3.ErrConditionalRequestConflict
+			}
+			return err
+		}
 		if err := b.writeLocked(w, allow); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -54,7 +55,7 @@ command, it runs that in the environment instead, and ends with it and with its 
 	cli.Group(cmd, "Server", func(set *pflag.FlagSet) {
 		set.StringVar(&f.listen, "listen", "", "the loopback `ADDRESS`, such as 127.0.0.1:9000 (default a free port)")
 		set.Var(flags.Path(&f.certificate), "tls", "serve HTTPS, and write the certificate to a new `FILE`")
-		set.BoolVar(&f.stats, "stats", false, "end with the requests, bytes, faults, peak in flight and cost")
+		set.BoolVar(&f.stats, "stats", false, "end with the requests, bytes, faults, peak in flight and cost, and the waits under --arrive")
 		set.Var(flags.Path(&f.log), "log", "write a line of JSON for each request to `FILE`")
 	})
 	return cmd
@@ -82,10 +83,14 @@ func (f *fakeCommand) serve(cmd *cobra.Command, args []string) error {
 	if f.log == "" {
 		return f.listenAndWait(cmd, server, args)
 	}
-	for _, name := range f.buckets.files {
+	for _, name := range append(f.buckets.files, f.behaviour.body) {
+		what := "saved listing"
+		if name == f.behaviour.body {
+			what = "body"
+		}
 		listing, _ := os.Stat(name)
 		if old, err := os.Stat(f.log); err == nil && os.SameFile(listing, old) {
-			return cli.Usagef("the saved listing and the log are the same file, %q: give each its own", f.log)
+			return cli.Usagef("the %s and the log are the same file, %q: give each its own", what, f.log)
 		}
 	}
 	// Only now, so that a mistyped line leaves an older log alone.
@@ -103,6 +108,11 @@ func (f *fakeCommand) serve(cmd *cobra.Command, args []string) error {
 
 // listenAndWait serves until the command ends or, with none, until an interrupt.
 func (f *fakeCommand) listenAndWait(cmd *cobra.Command, server *fakes3.Server, args []string) (err error) {
+	if f.buckets.speed > 0 {
+		if err := server.StartArrivals(cmd.Context(), f.buckets.speed); err != nil {
+			return err
+		}
+	}
 	if err := server.Listen(f.listen); err != nil {
 		return cli.Usagef("%w", err)
 	}
@@ -120,6 +130,9 @@ func (f *fakeCommand) listenAndWait(cmd *cobra.Command, server *fakes3.Server, a
 	}
 	if server.Close(); f.stats && !errors.Is(err, pipeline.ErrInvalid) {
 		cmd.PrintErrln(fakeStatsText(server.Stats()))
+		if f.buckets.speed > 0 {
+			cmd.PrintErrln(arrivalsText(server.Arrivals()))
+		}
 	}
 	return err
 }
@@ -162,6 +175,15 @@ errors    %s
 in flight %d at the most
 cost      %s at AWS's usual price`,
 		requests, size(s.Bytes), cmp.Or(nonZero(faults...), "none"), cmp.Or(nonZero(statuses...), "none"), s.PeakInFlight, dollars(s.Cost))
+}
+
+func arrivalsText(a fakes3.Arrivals) string {
+	text := fmt.Sprintf("arrived   %s of %s\nunfetched %s",
+		humanize.Comma(int64(a.Arrived)), count(int64(a.Objects), "object"), humanize.Comma(int64(a.Arrived-a.Fetched)))
+	if a.Fetched > 0 {
+		text += fmt.Sprintf("\nfirst GET %v after arrival at the median, %v at p99", a.Median.Round(time.Millisecond), a.P99.Round(time.Millisecond))
+	}
+	return text
 }
 
 // writeNewFile returns the file's absolute path. It never overwrites: the name given to --tls

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -20,11 +21,12 @@ type fakeBehaviour struct {
 	opts    fakes3.Options
 	likeAWS bool
 	faults  []string
+	body    string
 }
 
 func (b *fakeBehaviour) add(cmd *cobra.Command) {
 	cli.Group(cmd, "Behaviour", func(set *pflag.FlagSet) {
-		set.Func("like", "take the latencies, rate limit and Server header that no other flag gives from `SERVER`: aws", func(name string) error {
+		set.Func("like", "take the latencies, limits and Server header that no other flag gives from `SERVER`: aws", func(name string) error {
 			if b.likeAWS = strings.EqualFold(name, "aws"); !b.likeAWS {
 				return errors.New("give aws; for the quirks of other servers, give --faults dialect=NAME")
 			}
@@ -33,6 +35,7 @@ func (b *fakeBehaviour) add(cmd *cobra.Command) {
 		set.DurationVar(&b.opts.Latency, "latency", 0, "the `TIME` that every request takes, such as 80ms")
 		set.Var(flags.Duration(&b.opts.LatencyP99), "latency-p99", "give the latency a long tail, with this `TIME` as its 99th percentile")
 		set.Var(flags.Duration(&b.opts.ProbeLatency), "probe-latency", "the `TIME` for one key; a listing takes longer with each, up to --latency")
+		set.Var(flags.Path(&b.body), "body", "give every object the content, size and MD5 of `FILE`")
 		set.Func("bandwidth", "the `RATE` that all replies share, such as 10Mbit or 50MB, a second", b.setBandwidth)
 		set.Func("workers", "work on `N` requests at once; the others queue", countUpTo(&b.opts.Workers, 1e6))
 		set.Func("max-connections", "accept `N` connections; the others wait", countUpTo(&b.opts.MaxConnections, 1e6))
@@ -66,6 +69,14 @@ func (b *fakeBehaviour) setBandwidth(text string) error {
 	return nil
 }
 
+// readBody refuses what it could not hold, such as a device that never ends.
+func readBody(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 1<<30) {
+		return nil, fmt.Errorf("%q is not a plain file of up to 1 GiB: give one such as sample.json.gz", path)
+	}
+	return os.ReadFile(path)
+}
+
 func (b *fakeBehaviour) options(given func(flag string) bool) (fakes3.Options, error) {
 	o, faults := b.opts, b.faults
 	if b.likeAWS {
@@ -78,11 +89,17 @@ func (b *fakeBehaviour) options(given func(flag string) bool) (fakes3.Options, e
 		}
 		aws = aws.WithLatency(o.Latency)
 		o.LatencyP99, o.ProbeLatency = cmp.Or(o.LatencyP99, aws.LatencyP99), cmp.Or(o.ProbeLatency, aws.ProbeLatency)
+		o.BusyRate, o.ConnectLatency, o.RequestsPerConnection = aws.BusyRate, aws.ConnectLatency, aws.RequestsPerConnection
 		faults = append([]string{aws.Faults.String()}, faults...)
 	}
 	var err error
 	o.Faults, err = fakes3.ParseFaults(strings.Join(faults, ","))
 	errs := []error{err}
+	if b.body != "" {
+		if o.Body, err = readBody(b.body); err != nil {
+			errs = append(errs, fmt.Errorf("--body: %w", err))
+		}
+	}
 	for _, check := range []struct {
 		wrong bool
 		text  string

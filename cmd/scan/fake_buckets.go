@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"runtime/debug"
+	"strconv"
 	"strings"
 	"time"
 
@@ -25,6 +26,7 @@ import (
 type fakeBuckets struct {
 	specs             []string
 	versions, markers int
+	speed             float64  // of arrivals, or zero
 	files             []string // that fill has read
 }
 
@@ -34,14 +36,23 @@ func (b *fakeBuckets) add(cmd *cobra.Command) {
 			"in place of the demo's buckets; repeats; the shapes are "+strings.Join(shapes.Names(), ", ")+" and random-SEED")
 		set.Func("versions", "give each key of a --bucket `N` versions, of which some are delete markers", countUpTo(&b.versions, fakes3.MaxVersions))
 		set.Func("delete-markers", "put a run of `N` delete markers in the middle of each --bucket", countUpTo(&b.markers, 1e9))
+		set.Func("arrive", "let the objects of each --bucket arrive by their own times, at a `SPEED` such as 1000x", b.setSpeed)
 	})
+}
+
+func (b *fakeBuckets) setSpeed(text string) (err error) {
+	b.speed, err = strconv.ParseFloat(strings.TrimSuffix(text, "x"), 64)
+	if inRange := 0.001 <= b.speed && b.speed <= 1e9; err != nil || !inRange {
+		return errors.New("give how many times faster than life, from 0.001 to a billion, such as 1000x")
+	}
+	return nil
 }
 
 // fill adds the buckets. If the server is of no use, it only checks what is quick to check.
 func (b *fakeBuckets) fill(cmd *cobra.Command, server *fakes3.Server, useless bool) error {
 	if len(b.specs) == 0 {
-		if b.versions+b.markers > 0 {
-			return errors.New("--versions and --delete-markers need a bucket of your own, such as --bucket b=flat:20k")
+		if b.versions+b.markers > 0 || b.speed > 0 {
+			return errors.New("--versions, --delete-markers and --arrive need a bucket of your own, such as --bucket b=flat:20k")
 		}
 		server.AddDemo(time.Now())
 	}
