@@ -59,6 +59,9 @@ func TestTheLoadLabPage(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
+		if strings.HasPrefix(string(block[1]), "# needs rclone") {
+			continue // the tests of cmd/scan run it
+		}
 		if out, err := run(string(block[1])); err != nil || strings.Contains(strings.ToLower(out), "target") {
 			t.Fatalf("%v in\n%s\n%s", err, block[1], out)
 		}

@@ -16,3 +16,12 @@ func TestDocsWithDuckDB(t *testing.T) {
 	}
 	runDocs(t, "duckdb", filepath.Dir(duckdb))
 }
+
+// The load lab's ingestion job takes 100 seconds.
+func TestDocsWithRclone(t *testing.T) {
+	rclone, err := servers.Find("rclone", "rclone")
+	if err != nil {
+		t.Fatal(err)
+	}
+	runDocs(t, "rclone", filepath.Dir(rclone))
+}

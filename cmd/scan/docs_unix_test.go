@@ -54,6 +54,8 @@ func runDocs(t *testing.T, need, dir string) {
 			for _, block := range blocks {
 				if out, err := runBlock(t, block, home, env); err != nil {
 					t.Errorf("%v in\n%s\nThe output ends:\n%s", err, block, out[max(0, len(out)-1500):])
+				} else if need != "" {
+					t.Logf("%s", out[max(0, len(out)-1500):])
 				}
 			}
 		})

@@ -68,6 +68,7 @@ func nearTheBest(t *testing.T, pages, pageSize int, also ...int) {
 	}{
 		"2 Mbit, many":         {many, fakes3.Options{Bandwidth: 2 * megabit}, 2},
 		"10 Mbit, flat":        {flat, fakes3.Options{Bandwidth: 10 * megabit}, 2},
+		"10 Mbit with a tail":  {flat, fakes3.Options{Bandwidth: 10 * megabit, LatencyP99: 300 * time.Millisecond}, 4},
 		"4 workers, flat":      {flat, fakes3.Options{Workers: 4}, 4},
 		"32 connections, flat": {flat, fakes3.Options{MaxConnections: 32}, 32},
 		"32 connections, many": {many, fakes3.Options{MaxConnections: 32}, 32},
@@ -223,4 +224,19 @@ func TestLargePagesLowerTheLevel(t *testing.T) {
 			t.Errorf("under a memory limit of %d, %d pages of over a megabyte may be in flight: %v", limit, c.Limit(), err)
 		}
 	}
+}
+
+// AWS's latency has a long tail, and rises with the rate while more requests still list faster.
+func TestCostOfLatencyThatRisesWithTheRate(t *testing.T) {
+	flat, aws := load{1, 3000, 5}, fakes3.LikeAWS()
+	got, best := flat.run(t, aws, 0), min(flat.run(t, aws, 128).time, flat.run(t, aws, 512).time)
+	if t.Logf("%+v, and at best %v", got, best); 4*got.time > 5*best {
+		t.Error("the defaults cost over a quarter more")
+	}
+	// The gate works under any Concurrency, so that comparison alone could miss a fault of its own.
+	bubble(t, "the level stays", func(t *testing.T) {
+		if lowest := keepBusy(t, s3conn.New(serve(t, aws).Client(), s3conn.Options{}), 5000); lowest != s3conn.DefaultConcurrency {
+			t.Errorf("it fell to %d", lowest)
+		}
+	})
 }

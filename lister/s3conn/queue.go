@@ -29,6 +29,7 @@ type queue struct {
 	era   int // counts the changes; a try from an earlier era says nothing of this one
 
 	best    [12]time.Duration // by the size of the reply, in powers of four
+	spread  float64           // a moving mean of the windows' spread
 	excused float64           // the slowness that less load did not cure
 
 	window []sample
@@ -40,6 +41,7 @@ type sample struct {
 	busy     int     // the tries in flight beside it
 	rate     float64 // the tries that ended in each second of it
 	slowness float64 // its latency over the best
+	spread   float64 // of a window: its median slowness over its least
 }
 
 // measure describes a page, during which so many others ended.
@@ -47,7 +49,7 @@ func (q *queue) measure(latency time.Duration, bytes int64, busy, ended int) sam
 	best := &q.best[min(bits.Len64(uint64(bytes>>10))/2, len(q.best)-1)]
 	latency = max(latency, time.Millisecond)
 	*best = min(cmp.Or(*best, slowestPage), latency)
-	return sample{busy, float64(ended) / latency.Seconds(), float64(latency) / float64(*best)}
+	return sample{busy: busy, rate: float64(ended) / latency.Seconds(), slowness: float64(latency) / float64(*best)}
 }
 
 func (q *queue) judge(s sample, most int) {
@@ -56,6 +58,11 @@ func (q *queue) judge(s sample, most int) {
 	}
 	now, before := summary(q.window), q.before
 	q.window, q.before = q.window[:0], sample{}
+	// Where latency scatters, the best of thousands is luck, and lies about twice as far below the
+	// median as the best of a window does. A queue delays all alike, so its windows are narrow.
+	q.spread = max(q.spread, 1)
+	q.spread += (now.spread - q.spread) / 8
+	now.slowness /= q.spread * q.spread
 	q.excused = max(1, min(q.excused, now.slowness))
 
 	limit := q.limit
@@ -82,7 +89,7 @@ func summary(window []sample) (s sample) {
 	slices.SortFunc(window, func(a, b sample) int { return cmp.Compare(a.rate, b.rate) })
 	s.rate = window[len(window)/2].rate
 	slices.SortFunc(window, func(a, b sample) int { return cmp.Compare(a.slowness, b.slowness) })
-	s.slowness = window[len(window)/4].slowness
+	s.slowness, s.spread = window[len(window)/4].slowness, window[len(window)/2].slowness/window[0].slowness
 	for _, page := range window {
 		s.busy += page.busy
 	}
