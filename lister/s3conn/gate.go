@@ -149,7 +149,9 @@ func (g *gate) leave(f *flight, o outcome) {
 		latency := time.Since(f.sent)
 		g.usual = cmp.Or(g.usual, latency)
 		g.usual += (latency - g.usual) / 16
-		if s := g.queue.measure(latency, o.bytes, (f.busy+g.busy+1)/2, g.finished-f.finished); f.queueEra == g.queue.era {
+		// When the load ebbs, the pages that are left are the slow ones, and say nothing of a queue.
+		ebbing := 4*g.busy < 3*f.busy
+		if s := g.queue.measure(latency, o.bytes, (f.busy+g.busy+1)/2, g.finished-f.finished); f.queueEra == g.queue.era && !ebbing {
 			g.queue.judge(s, g.most)
 		}
 	}
