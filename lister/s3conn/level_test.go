@@ -227,9 +227,10 @@ func TestLargePagesLowerTheLevel(t *testing.T) {
 }
 
 // AWS's latency has a long tail, and rises with the rate while more requests still list faster.
+// The gate never passes DefaultConcurrency, so higher levels, which are faster still, are not compared.
 func TestCostOfLatencyThatRisesWithTheRate(t *testing.T) {
 	flat, aws := load{1, 3000, 5}, fakes3.LikeAWS()
-	got, best := flat.run(t, aws, 0), min(flat.run(t, aws, 128).time, flat.run(t, aws, 512).time)
+	got, best := flat.run(t, aws, 0), flat.run(t, aws, 128).time
 	if t.Logf("%+v, and at best %v", got, best); 4*got.time > 5*best {
 		t.Error("the defaults cost over a quarter more")
 	}
