@@ -48,6 +48,9 @@ type state struct {
 	covers int  // the first pattern that matches here and whatever follows, or -1
 	deep   bool // a "**" is under way
 
+	ends  *[256]bool // the last bytes of the names that can lead to a match; nil until asked has grown
+	asked int
+
 	continuations []string
 	continued     bool // continuations has been worked out
 }
@@ -92,6 +95,10 @@ func (d *dfa) run(s *state, name string) *state {
 				return s
 			}
 			i += skip
+		} else {
+			for next := s.next; i < len(name)-1 && next[d.column[name[i]]] == s; { // no load waits for the one before
+				i++
+			}
 		}
 		s = d.step(s, name[i])
 	}

@@ -27,7 +27,15 @@ func NewMatcher(patterns ...*Pattern) *Matcher {
 }
 
 // Match returns the index of the first pattern that matches the whole of path, or -1.
-func (m *Matcher) Match(path string) int { return m.after(path).match }
+func (m *Matcher) Match(path string) int {
+	s, name := m.enter(path)
+	if len(name) > 1 {
+		if s, name = m.dfa.step(s, name[0]), name[1:]; m.dfa.rulesOut(s, name[len(name)-1]) {
+			return -1
+		}
+	}
+	return m.dfa.run(s, name).match
+}
 
 // Covers returns the index of the first pattern that matches every path that starts with prefix,
 // as "tmp/**" does for "tmp/", or -1 if none is known to.
@@ -67,9 +75,12 @@ func (m *Matcher) Below(prefix string) (verdict Verdict, next []string) {
 	return Exact, nil
 }
 
-// after returns the state that path leads to, going on from the deepest folder that it shares
-// with the last path.
-func (m *Matcher) after(path string) *state {
+// after returns the state that path leads to.
+func (m *Matcher) after(path string) *state { return m.dfa.run(m.enter(path)) }
+
+// enter returns the state that path's folders lead to, going on from the deepest that it shares
+// with the last path, and the rest of it.
+func (m *Matcher) enter(path string) (_ *state, name string) {
 	if len(m.folders) == 0 || m.folders[0].state != m.dfa.start { // let go of what the dfa forgot
 		m.folders = []folder{{0, m.dfa.start}}
 	}
@@ -82,7 +93,7 @@ func (m *Matcher) after(path string) *state {
 		rest := path[f.length:]
 		i := strings.IndexByte(rest, '/')
 		if i < 0 {
-			return m.dfa.run(f.state, rest)
+			return f.state, rest
 		}
 		m.last = append(m.last[:f.length], rest[:i+1]...)
 		f = folder{len(m.last), m.dfa.step(m.dfa.run(f.state, rest[:i]), '/')}

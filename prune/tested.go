@@ -9,3 +9,6 @@ func (p *Plan) TestsFile(column string) bool {
 
 // TestsKey reports whether the filter tests this column, which is not one of the [FileColumns].
 func (p *Plan) TestsKey(column string) bool { return slices.Contains(p.columns, column) }
+
+// Idle reports whether the plan has no condition and no spec.
+func (p *Plan) Idle() bool { return p.root == always && len(p.entries) == 0 && len(p.columns) == 0 }

@@ -173,7 +173,7 @@ sent      %s
 faults    %s
 errors    %s
 in flight %d at the most
-cost      %s at AWS's usual price`,
+cost      %s at AWS's usual price, from within the region`,
 		requests, size(s.Bytes), cmp.Or(nonZero(faults...), "none"), cmp.Or(nonZero(statuses...), "none"), s.PeakInFlight, dollars(s.Cost))
 }
 

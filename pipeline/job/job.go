@@ -41,7 +41,7 @@ type Job struct {
 
 	// Reads names other files that the job was made from, by what they are, so that it writes none of them.
 	Reads map[string]string
-	// Digest says that the report's Bytes and Digest are wanted of a saved listing, whatever the sink reads.
+	// Digest says that the report's Bytes and Digest are wanted, whatever the sink reads.
 	Digest bool
 	// Around, if set, is called for each pass in place of run, which lists, delivers and commits.
 	Around func(ctx context.Context, pass pipeline.Reporter, run func(context.Context) error) error

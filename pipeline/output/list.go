@@ -30,6 +30,7 @@ func (l *list) Terms() record.Terms {
 	columns := l.format.Columns()
 	terms := TermsOf(l.format, l.path)
 	terms.Who, terms.Needs, terms.Shows = "the result", columns.Needs, columns.Shows
+	terms.Asks.Plain = l.isText && columns.Shows&record.FieldETag == 0
 	if !columns.Change {
 		terms = terms.Refusing(record.Deletions, hidesDeletions)
 	}

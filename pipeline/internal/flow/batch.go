@@ -78,17 +78,20 @@ func (b *batch) judge() {
 var loans = sync.Pool{New: func() any { return new([]record.Object) }}
 
 // finish fills in selected and sum.
-func (b *batch) finish(bucket string) {
+func (b *batch) finish(bucket string, plain bool) {
 	b.selected = loans.Get().(*[]record.Object)
 	objects := slices.Grow((*b.selected)[:0], len(b.Objects))[:len(b.Objects)]
 	for i := range b.Objects {
 		from, to := &b.Objects[i], &objects[i]
 		*to = record.Object{Bucket: bucket, Key: from.Key, Size: from.Size, Modified: from.Modified, ETag: from.ETag, StorageClass: from.StorageClass, Version: from.Version}
+		b.sum.Bytes += from.Size
 		if b.partitions != nil {
 			to.Partitions = b.shared[b.partitions[i]]
 		}
 	}
-	*b.selected, b.sum = objects, record.SumOf(objects)
+	if *b.selected, b.sum.Objects = objects, int64(len(objects)); !plain {
+		b.sum = record.SumOf(objects)
+	}
 }
 
 // release ends the loan of a finished batch.

@@ -44,6 +44,7 @@ func (s *Scan) Join(end record.Terms, steps ...Step) (*Chain, error) {
 		c.demand.Fields, c.demand.Shows = c.demand.Fields|terms.Needs, c.demand.Shows|terms.Shows
 		reads, writes = append(reads, terms.Reads...), append(writes, terms.Writes...)
 	}
+	c.demand.Plain = c.demand.Plain && c.demand.Shows&record.FieldETag == 0 && !c.in.Has(record.Resumes|record.Compared)
 	if c.in.Has(record.Compared) { // each commit would make them new again, and a server can have two names
 		for _, f := range writes {
 			c.demand.Omit = append(c.demand.Omit, f.Name)

@@ -100,6 +100,9 @@ func (s *source) stage(ctx context.Context, in <-chan *batch, out chan<- *batch,
 func (s *source) prune(b *batch, t question.Tests) {
 	s.review.SeePage(b.Job, b.Objects)
 	s.clues.SeeTables(&s.q.Sources[b.Job], b.Objects)
+	if s.demand.Plain && t.KeepsAll() {
+		return
+	}
 	outside := s.demand.Outside && !s.q.KeyDecides()
 	waits := s.review.Waits() && s.review.Lacking() == ""
 	b.retain(func(i int, o *lister.Object) question.Reason {
@@ -110,7 +113,7 @@ func (s *source) prune(b *batch, t question.Tests) {
 			waits = false
 			s.review.SeeLack(o.Key)
 		}
-		if len(partitions) > 0 {
+		if len(partitions) > 0 && !s.demand.Plain {
 			b.setPartitions(i, partitions)
 		} else if reason == question.Pruned {
 			if s.clues.Pruned.Note(b.Job, o); outside {
@@ -202,6 +205,6 @@ func (s *source) deliver(ctx context.Context, out chan<- *batch, b *batch) error
 	if err := s.review.Check(); err != nil {
 		return err
 	}
-	b.finish(s.q.Sources[b.Job].Bucket)
+	b.finish(s.q.Sources[b.Job].Bucket, s.demand.Plain)
 	return Send(ctx, out, b)
 }

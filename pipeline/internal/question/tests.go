@@ -75,6 +75,9 @@ func (t *Tests) Filter(o *lister.Object) (partitions []prune.Partition, _ Reason
 	return partitions, Keep
 }
 
+// KeepsAll reports whether Filter would keep every object, and has nothing to learn from them.
+func (t *Tests) KeepsAll() bool { return t.q.AsOf == "" && t.q.Dataset.Layout == "" && t.q.Plan.Idle() }
+
 // keepUntold is in doubt about an object whose fate hangs on a restore that the server has not told of.
 func (t *Tests) keepUntold(o *lister.Object) ([]prune.Partition, bool) {
 	f, restored := fileOf(o), fileOf(o)

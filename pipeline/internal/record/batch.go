@@ -56,6 +56,8 @@ type Share struct {
 type Demand struct {
 	// Fields are wanted where the origin has them, and it warns of lacking those that it Shows.
 	Fields, Shows Fields
+	// Plain says that neither partitions nor a digest will be read.
+	Plain bool
 	// Limit, if not zero, says that only so many of the first objects will be taken.
 	Limit int64
 	// Quota is the same for a Compared stream, which is run to its end all the same.
