@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
@@ -48,6 +49,9 @@ type Options struct {
 	URLEncodedKeys bool `json:",omitempty"`
 	// Logger, if set, gets a record of each retry, with its cause, and of each change of concurrency.
 	Logger *slog.Logger `json:"-"`
+
+	// Drivers reach the stores other than S3.
+	Drivers driver.Set `json:"-"`
 
 	// PositionEvery is how often a page carries a Position. A run that fails also ends with
 	// one. Zero means never.

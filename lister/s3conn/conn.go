@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -116,6 +117,11 @@ type Call struct {
 	// Wait, if set, may leave the body of a good reply in its socket until the caller has room for it.
 	// That time is not held against the server.
 	Wait func(context.Context)
+}
+
+// A Doer sends the request of one try.
+type Doer interface {
+	Do(*http.Request) (*http.Response, error)
 }
 
 // A Try makes one SDK call, to which it passes ctx and option, and returns that call's error as

@@ -76,6 +76,11 @@ const (
 	ifRenewed
 )
 
+// Fail is what a try returns for a failure that it has classified itself.
+func Fail(kind Kind, retry Retry, err error) error {
+	return &Error{Kind: kind, retry: retry, text: err.Error(), cause: err}
+}
+
 // Again is what a try returns for a reply that it cannot use, to have the request repeated.
 func Again(retry Retry, err error) error {
 	return &Error{Status: 200, retry: retry, text: err.Error(), cause: err}

@@ -46,6 +46,8 @@ type Query struct {
 	Head, Versions    bool
 	// Restores asks for each entry's Restore.
 	Restores bool
+	// Bare says that only keys are needed, and the size of one that ends in a slash.
+	Bare bool
 }
 
 // IsFolder reports whether an entry of the query's reply stands for all that starts with it.
@@ -104,6 +106,15 @@ type Traits struct {
 	WholeFolders bool
 	// NoVersions says why its listings of versions must not be used, or is empty.
 	NoVersions string
+
+	// ByFolders is WholeFolders, and says that every query must have the delimiter "/".
+	ByFolders bool
+	// Inclusive says that a page may begin with its start, or with the folder that holds it.
+	Inclusive bool
+	// UTF16 says that it keeps the order of UTF-16 code units. It needs Inclusive.
+	UTF16 bool
+	// PageSize is the most entries of a page. Zero leaves it to the server.
+	PageSize int
 }
 
 // TraitsOf returns what a bucket's name tells: those of directory buckets have an ending of their own.

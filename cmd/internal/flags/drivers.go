@@ -1,0 +1,25 @@
+package flags
+
+import (
+	"github.com/s3scan/s3scan/lister/driver"
+)
+
+// drivers gives each scheme but S3's its driver. Making one does no I/O.
+func drivers(access driver.Access) driver.Set {
+	set := driver.Set{}
+	serve := func(d driver.Driver, schemes ...string) {
+		for _, scheme := range schemes {
+			set[scheme] = d
+		}
+	}
+
+	// Google Cloud Storage.
+	serve(nil, "gs")
+
+	// Azure Blob Storage and Data Lake Storage.
+	serve(nil, "az", "abfs", "abfss", "wasb", "wasbs")
+
+	// Local folders.
+	serve(nil, "file")
+	return set
+}
