@@ -159,7 +159,7 @@ func TestCostOfAnyGlob(t *testing.T) {
 			globs.Add(1)
 			glob := globLike(rng, m.keys)
 			g := newGlobGuide(glob)
-			a := newListing(Job{Guide: g}, Auto, new(uint64)).Guide
+			a := newListing(Job{Guide: g}, store.Traits{}, Auto, new(uint64)).Guide
 			root, _ := a.Follow(keys.Range{})
 			best := min(m.flatCost(root.Prefix), m.walkCost(a, ""))
 			sim := &simulation{model: m, concurrency: DefaultConcurrency, thrifty: true}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/lister/internal/cover"
 	"github.com/s3scan/s3scan/lister/internal/keys"
 	"github.com/s3scan/s3scan/lister/internal/store"
@@ -41,7 +42,7 @@ type Gap struct {
 
 // String names the range, quoting what came from keys.
 func (g Gap) String() string {
-	s := fmt.Sprintf("%q", "s3://"+g.Bucket+"/"+g.Prefix)
+	s := fmt.Sprintf("%q", driver.Address(g.Bucket, g.Prefix))
 	if g.After != "" {
 		s += " after " + describeBound(g.After)
 	}

@@ -48,14 +48,14 @@ type heldReply struct {
 	store.Reply
 }
 
-func newListing(job Job, method Listing, lastID *uint64) *listing {
+func newListing(job Job, traits store.Traits, method Listing, lastID *uint64) *listing {
 	choice := map[Listing]trust.Choice{Ranges: trust.Believe, Folders: trust.Avoid, Serial: trust.Avoid}[method]
 	l := &listing{Job: plan.Job{Guide: &guide.Guide{}, Folders: job.Folders, Hints: job.Hints, Walks: job.Walks}, versions: job.Versions, restores: job.Restores}
 	if job.Guide != nil {
 		l.Guide = guide.New(job.Guide.Below)
 	}
 	l.ahead = newAhead(job, l.Guide)
-	l.Server = trust.NewServer(job.Bucket, job.Work.known(), choice)
+	l.Server = trust.NewServer(job.Bucket, traits, job.Work.known(), choice)
 	l.Cover, l.state = cover.New(job.Work.Units, job.Folders, l.Guide, l.Server, lastID), l.Server.State()
 	return l
 }

@@ -1,4 +1,4 @@
-// Package lister gets the keys out of an S3 bucket in few requests and few round trips.
+// Package lister gets the keys out of a bucket in few requests and few round trips.
 //
 // It knows nothing of patterns or partitions: a [Guide] tells it which keys can matter. It
 // follows the guide's literals without a request, walks folders where that skips much, jumps
@@ -18,16 +18,15 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/s3scan/s3scan/lister/internal/store"
 	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
 // A Lister lists with one client and one set of options. Its methods are safe for concurrent
 // use; the limits in its options apply to all its runs together.
 type Lister struct {
-	conn  *s3conn.Conn
-	store store.S3
-	opts  Options
+	conn    *s3conn.Conn
+	opts    Options
+	buckets sync.Map // each *store.Bucket whose traits are known, by its name
 
 	listed, skipped atomic.Int64
 
@@ -37,8 +36,12 @@ type Lister struct {
 
 // A Job is some work in one bucket.
 type Job struct {
-	// Bucket is a bucket's name or an access point's ARN.
+	// Bucket is a bucket's name or an access point's ARN. For another store than S3, see package driver.
 	Bucket string
+	// Root is the folder that the user has named. Below it, a link to a folder is not followed.
+	Root string
+	// Bare says that only keys are needed. A store to which sizes and times are extra work leaves them out.
+	Bare bool
 	// Guide says which keys can matter. Nil means all.
 	Guide Guide
 	// Work is what to list: [Under], [Named], a [Piece], or what a [Position] has left.
@@ -70,9 +73,9 @@ type Stats struct {
 }
 
 // New returns a Lister. It does not change the client: retries, timeouts, the region and the
-// size of the connection pool are set call by call.
+// size of the connection pool are set call by call. With Drivers, it may be nil.
 func New(client *s3.Client, opts Options) (*Lister, error) {
-	if client == nil {
+	if client == nil && len(opts.Drivers) == 0 {
 		return nil, errors.New("there is no S3 client to list with")
 	}
 	return newLister(opts, func(limits s3conn.Options) *s3conn.Conn { return s3conn.New(client, limits) })
@@ -87,7 +90,7 @@ func newLister(opts Options, connect func(s3conn.Options) *s3conn.Conn) (*Lister
 		Concurrency: opts.Concurrency, MaxRPS: opts.MaxRPS, MaxRequests: opts.MaxRequests,
 		RequestTimeout: opts.RequestTimeout, RetryFor: opts.RetryFor, Logger: opts.Logger,
 	})
-	return &Lister{conn: conn, opts: opts, store: store.S3{Conn: conn, RequestPayer: opts.RequestPayer, URLEncodedKeys: opts.URLEncodedKeys}}, nil
+	return &Lister{conn: conn, opts: opts}, nil
 }
 
 // With returns a Lister whose limits, counts and warnings start afresh. It shares l's connections,

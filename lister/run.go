@@ -20,6 +20,7 @@ import (
 type run struct {
 	lister  *Lister
 	jobs    []Job
+	buckets map[string]*store.Bucket
 	deliver func(Page) error
 	shared  *plan.Run
 	lastID  uint64
@@ -40,7 +41,9 @@ type run struct {
 }
 
 type outcome struct {
-	job int
+	job  int
+	root string
+	bare bool
 	request
 	reply store.Reply
 	err   error
@@ -48,7 +51,7 @@ type outcome struct {
 
 func (l *Lister) newRun(jobs []Job, deliver func(Page) error) *run {
 	return &run{
-		lister: l, jobs: slices.Clone(jobs), deliver: deliver, listings: make([]*listing, len(jobs)),
+		lister: l, jobs: slices.Clone(jobs), buckets: map[string]*store.Bucket{}, deliver: deliver, listings: make([]*listing, len(jobs)),
 		shared: plan.NewRun(l.opts.Concurrency, l.opts.capped()),
 		lastID: rand.Uint64N(1 << 52), // those of different runs must differ, as a consumer may keep their pages together
 	}
@@ -57,6 +60,9 @@ func (l *Lister) newRun(jobs []Job, deliver func(Page) error) *run {
 // drive is the loop. It returns nil once nothing is in flight and nothing more is proposed.
 func (r *run) drive(parent context.Context) error {
 	defer r.lister.conn.Hold()()
+	if err := r.open(parent); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(parent)
 	r.orders, r.outcomes, r.turns = make(chan outcome, r.lister.opts.Concurrency), make(chan outcome), newTurns(r.lister.opts.Concurrency)
 	var workers sync.WaitGroup
@@ -119,6 +125,7 @@ func (r *run) launch(ctx context.Context, workers *sync.WaitGroup) error {
 		}
 		r.inFlight++
 		r.made++
+		o.root, o.bare = r.jobs[o.job].Root, r.jobs[o.job].Bare
 		if r.orders <- o; r.workers < r.inFlight {
 			r.workers++
 			workers.Go(func() { r.work(ctx) })
@@ -130,7 +137,9 @@ func (r *run) launch(ctx context.Context, workers *sync.WaitGroup) error {
 // work makes one request after another, which saves growing a stack for the SDK each time.
 func (r *run) work(ctx context.Context) {
 	for o := range r.orders {
-		r.turns.during(o.request, func(wait func(context.Context)) { o.reply, o.err = r.lister.store.Fetch(ctx, o.Query, wait) }, func() {
+		q := o.Query
+		q.Root, q.Bare = o.root, o.bare
+		r.turns.during(o.request, func(wait func(context.Context)) { o.reply, o.err = r.buckets[o.Bucket].Fetch(ctx, q, wait) }, func() {
 			select {
 			case r.outcomes <- o:
 			case <-ctx.Done():
@@ -166,7 +175,7 @@ func (r *run) begin() {
 	if units := job.Work.Units; job.Folders || job.Versions || opts.capped() || opts.Concurrency == 1 || len(units) != 1 || units[0].Bounded() || len(units[0].Done) > 0 {
 		job.Walks = nil
 	}
-	l := newListing(job, r.lister.opts.Listing, &r.lastID)
+	l := newListing(job, r.buckets[job.Bucket].Traits, r.lister.opts.Listing, &r.lastID)
 	if l.planner = plan.New(l.Job, r.shared); r.survey != nil {
 		l.planner = r.survey(l.Job)
 	}
@@ -216,7 +225,7 @@ func (r *run) finish(given []Job) error {
 	for i, job := range r.jobs {
 		l := r.listings[i]
 		if l == nil {
-			l = newListing(job, Auto, &r.lastID)
+			l = newListing(job, store.Traits{}, Auto, &r.lastID)
 		}
 		for _, h := range l.Cover.Holes() {
 			if g := (Gap{job.Bucket, h.Prefix, h.After, h.Until, h.Err}); h.Err != nil {

@@ -45,7 +45,7 @@ func (sim *simulation) run(job Job, deliver func(Page)) *listing {
 		request
 		due float64
 	}
-	l, run := newListing(job, cmp.Or(sim.listing, Auto), &sim.lastID), plan.NewRun(sim.concurrency, sim.thrifty)
+	l, run := newListing(job, store.TraitsOf(job.Bucket), cmp.Or(sim.listing, Auto), &sim.lastID), plan.NewRun(sim.concurrency, sim.thrifty)
 	if l.planner = plan.New(l.Job, run); sim.planner != nil {
 		l.planner = sim.planner(l.Job, run)
 	}

@@ -52,6 +52,14 @@ func Split(bucket string) (scheme, name string) {
 	return "s3", bucket
 }
 
+// Address returns that of a key in a bucket.
+func Address(bucket, key string) string {
+	if strings.Contains(bucket, "://") {
+		return bucket + "/" + key
+	}
+	return "s3://" + bucket + "/" + key
+}
+
 // Access is what a user can say of any store. A driver finds the rest as its cloud's own tools do.
 type Access struct {
 	// Endpoint is the URL of a server other than the cloud's own.
@@ -80,6 +88,7 @@ type Doer = s3conn.Doer
 //	MaxKeys        int    // never zero if the Traits have a PageSize; a page may be shorter, or empty
 //	Head           bool   // asks for the one object that Prefix names
 //	Bare           bool   // only keys are needed, and the size of one that ends in a slash
+//	Root           string // the folder that the user has named; below it, no link to a folder is followed
 //	Versions       bool   // never set if the Traits have NoVersions
 //	Restores       bool   // for S3
 type Query = store.Query
@@ -94,6 +103,7 @@ type Query = store.Query
 //	ByFolders    bool   // WholeFolders, and every query must have the delimiter "/"
 //	PageSize     int    // the most entries of a page, up to 5,000; a cut, which may be wasted, asks for 1,000
 //	NoVersions   string // why versions cannot be listed
+//	Local        bool   // a try sends no request, so it is neither timed nor doubled
 //
 // With Inclusive, send StartAfter as the server's inclusive start, and pass on what comes. The key
 // itself, and a folder that holds it, are dropped for you. StartAfter is then repeated with each Token.

@@ -38,7 +38,9 @@ func (b *body) Read(p []byte) (int, error) {
 	if b.bytes += int64(n); b.bytes%signOfLife < int64(n) {
 		b.exchange.conn.gate.hear(b.exchange.flight)
 	}
-	b.broken = err != nil && !errors.Is(err, io.EOF)
+	if b.broken = err != nil && !errors.Is(err, io.EOF); b.broken {
+		b.exchange.broke = err
+	}
 	return n, err
 }
 

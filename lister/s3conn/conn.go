@@ -1,4 +1,4 @@
-// Package s3conn is the one way by which a request reaches S3.
+// Package s3conn is the one way by which a request reaches S3, or the store of another driver.
 //
 // [Do] makes any call of the AWS SDK through a [Conn], which finds the bucket's region, holds the
 // call to the limits, gives up on a try that has fallen silent, tries again where that can help,
@@ -56,7 +56,8 @@ type Counts struct {
 }
 
 // New returns a Conn. It does not change the client: retries, time-outs, the region and the pool
-// of connections are set call by call.
+// of connections are set call by call. Requests to other stores take the settings of its HTTP client,
+// and for them it may be nil.
 func New(client *s3.Client, opts Options) *Conn { return newConn(newLink(client), opts) }
 
 // With returns a Conn whose limits and counts start afresh. It shares c's connections and the
@@ -89,6 +90,7 @@ func (c *Conn) Hold() (release func()) {
 	return func() {
 		if !released.Swap(true) && l.holders.Add(-1) == 0 && l.pool != nil {
 			l.pool.CloseIdleConnections()
+			l.plain.CloseIdleConnections()
 		}
 	}
 }
@@ -114,6 +116,10 @@ type Call struct {
 	// Stream leaves the body of the reply open when Do returns, for the caller to read and close.
 	// A read of it fails if the server falls silent. It does not go with Hedge.
 	Stream bool
+	// Optional is for a try that may send nothing, and then counts for nothing.
+	Optional bool
+	// Local is for a try that sends nothing, and counts as a request. It has no time-out, and Wait comes before it.
+	Local bool
 	// Wait, if set, may leave the body of a good reply in its socket until the caller has room for it.
 	// That time is not held against the server.
 	Wait func(context.Context)
@@ -132,13 +138,22 @@ type Try[T any] = func(ctx context.Context, option func(*s3.Options)) (T, error)
 // Do runs try until it succeeds or no further try is worthwhile. A failure of the SDK call is
 // returned as an [*Error], and the end of ctx as its error.
 func Do[T any](ctx context.Context, c *Conn, call Call, try Try[T]) (T, error) {
+	return Send(ctx, c, call, func(ctx context.Context, doer Doer) (T, error) { return try(ctx, Option(doer)) })
+}
+
+// Option returns what makes an SDK call the try that [Send] has given doer to.
+func Option(doer Doer) func(*s3.Options) { return doer.(*exchange).option }
+
+// Send is [Do] for a try that sends its request through a Doer. A failure of that is classified
+// here, and any other error is final unless it comes from [Fail] or [Again].
+func Send[T any](ctx context.Context, c *Conn, call Call, try func(context.Context, Doer) (T, error)) (T, error) {
 	defer c.Hold()()
 	r := newRetrier(c, call)
 	defer r.stop()
 	for {
 		once := func(ctx context.Context, f *flight) (result T, _ error) {
-			err := c.exchange(ctx, call, f, r.terms(), func(ctx context.Context, option func(*s3.Options)) (err error) {
-				result, err = try(ctx, option)
+			err := c.exchange(ctx, call, f, r.terms(), func(ctx context.Context, doer Doer) (err error) {
+				result, err = try(ctx, doer)
 				return err
 			})
 			return result, err

@@ -33,8 +33,12 @@ func secretsOf(req *http.Request) []string {
 	if req == nil {
 		return nil
 	}
-	_, signature, _ := strings.Cut(req.Header.Get("Authorization"), "Signature=")
-	return []string{signature, req.Header.Get("X-Amz-Security-Token"), req.Header.Get("X-Amz-S3session-Token"), req.Header.Get("X-Amz-Sso_bearer_token")}
+	authorization := req.Header.Get("Authorization")
+	_, signature, v4 := strings.Cut(authorization, "Signature=")
+	if !v4 {
+		signature = authorization[strings.LastIndexAny(authorization, " :")+1:]
+	}
+	return []string{signature, req.URL.Query().Get("sig"), req.Header.Get("X-Amz-Security-Token"), req.Header.Get("X-Amz-S3session-Token"), req.Header.Get("X-Amz-Sso_bearer_token")}
 }
 
 // credentialsFailure describes a try that could not be signed. What STS, SSO or the instance's

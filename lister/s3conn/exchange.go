@@ -42,12 +42,14 @@ type exchange struct {
 	flight  *flight
 	timeout time.Duration
 	cancel  context.CancelCauseFunc
+	counted bool
 
 	next             s3.HTTPClient
 	region, endpoint string
 	request          *http.Request // nil until the SDK has signed one
 	body             *body
 	shunned          netip.AddrPort
+	broke            error // why the request got no whole reply
 
 	credentials aws.CredentialsProvider
 	unsigned    bool  // they have failed
@@ -68,7 +70,7 @@ type terms struct {
 }
 
 // exchange makes one try, once the gate and the budget allow it.
-func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, try func(context.Context, func(*s3.Options)) error) (err error) {
+func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, try func(context.Context, Doer) error) (err error) {
 	if err := c.gate.enter(parent, f); err != nil {
 		return err
 	}
@@ -87,14 +89,24 @@ func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, t
 			cancel(nil)
 		}
 	}()
-	if err := c.budget.begin(parent); err != nil {
-		return err
+	defer func() {
+		if x.counted {
+			c.budget.end()
+		}
+	}()
+	if !call.Optional {
+		if err := x.count(parent); err != nil {
+			return err
+		}
 	}
-	defer c.budget.end()
-	c.requests.Add(1)
 
 	x.timer = time.AfterFunc(max(t.timeout, slowestCredentials), func() { cancel(errTimeout) })
-	err = try(ctx, x.option)
+	if call.Local {
+		if x.timer.Stop(); call.Wait != nil {
+			call.Wait(ctx)
+		}
+	}
+	err = try(ctx, x)
 	x.mu.Lock()
 	x.ended = true
 	x.timer.Stop()
@@ -102,7 +114,9 @@ func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, t
 	x.mu.Unlock()
 	switch {
 	case err == nil:
-		c.link.answered.Store(true)
+		if x.body != nil {
+			c.link.answered.Store(true)
+		}
 		return nil
 	case parent.Err() != nil:
 		return parent.Err()
@@ -123,6 +137,16 @@ func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, t
 		return &own
 	}
 	return redact.Error(err, secrets...)
+}
+
+// count waits until the budget allows the try.
+func (x *exchange) count(ctx context.Context) error {
+	if err := x.conn.budget.begin(ctx); err != nil {
+		return err
+	}
+	x.counted = true
+	x.conn.requests.Add(1)
+	return nil
 }
 
 func (x *exchange) outcome(err error) outcome {
@@ -186,6 +210,14 @@ func (x *exchange) option(o *s3.Options) {
 
 func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	c := x.conn
+	if !x.counted {
+		if err := x.count(req.Context()); err != nil {
+			return nil, err
+		}
+	}
+	if x.next == nil {
+		x.next = c.link.other(x.shunned.IsValid())
+	}
 	if x.request = req; req.Method == http.MethodHead {
 		c.heads.Add(1)
 	}
@@ -210,7 +242,7 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 		GetConn: func(string) { x.connect(nil) },
 		GotConn: func(info httptrace.GotConnInfo) { x.connect(info.Conn) },
 	})))
-	if err != nil {
+	if x.broke = err; err != nil {
 		return resp, err
 	}
 	c.gate.hear(x.flight)

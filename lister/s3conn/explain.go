@@ -30,6 +30,8 @@ func (x *exchange) explain(err error) error {
 	op, ok := errors.AsType[*smithy.OperationError](err)
 	if e, own := errors.AsType[*Error](err); own {
 		return e
+	} else if !ok && x.broke != nil && errors.Is(err, x.broke) {
+		return transportFailure(x.broke, err)
 	} else if !ok {
 		return err
 	}

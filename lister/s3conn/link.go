@@ -25,7 +25,9 @@ type link struct {
 	pool    *http.Client
 	holders atomic.Int64
 	// fresh makes a connection for one request: a retry that is to go to another address.
-	fresh    *http.Client
+	fresh *http.Client
+	// plain is the pool for other stores. It has no HTTP/2, which would put every request on one connection.
+	plain    *http.Client
 	spreader spreader
 
 	regions  sync.Map // bucket name to the region that it turned out to be in
@@ -40,7 +42,11 @@ type link struct {
 
 func newLink(client *s3.Client) *link {
 	l := &link{client: client}
-	if stock, ok := client.Options().HTTPClient.(*awshttp.BuildableClient); ok {
+	var given s3.HTTPClient = awshttp.NewBuildableClient()
+	if client != nil {
+		given = client.Options().HTTPClient
+	}
+	if stock, ok := given.(*awshttp.BuildableClient); ok {
 		t := stock.GetTransport()
 		t.MaxIdleConns, t.MaxIdleConnsPerHost, t.MaxConnsPerHost = mostSockets(), math.MaxInt, 0
 		t.DisableCompression = true
@@ -53,12 +59,29 @@ func newLink(client *s3.Client) *link {
 		if t.DialContext != nil {
 			l.spreader.next, l.spreader.rings, t.DialContext = t.DialContext, map[string]*ring{}, l.spreader.dial
 		}
+		plain := t.Clone()
+		plain.ForceAttemptHTTP2, plain.TLSNextProto, plain.Protocols = false, nil, new(http.Protocols)
+		if plain.Protocols.SetHTTP1(true); plain.TLSClientConfig != nil {
+			plain.TLSClientConfig.NextProtos = nil
+		}
+		l.plain = &http.Client{Transport: plain, Timeout: stock.GetTimeout(), CheckRedirect: noRedirect}
 		once := t.Clone()
 		once.DisableKeepAlives = true
 		l.pool = &http.Client{Transport: t, Timeout: stock.GetTimeout(), CheckRedirect: noRedirect}
 		l.fresh = &http.Client{Transport: once, Timeout: stock.GetTimeout(), CheckRedirect: noRedirect}
 	}
 	return l
+}
+
+// other returns the HTTP client for a request that is not the SDK's.
+func (l *link) other(fresh bool) Doer {
+	switch {
+	case l.pool == nil:
+		return l.client.Options().HTTPClient
+	case fresh:
+		return l.fresh
+	}
+	return l.plain
 }
 
 // noRedirect leaves a redirect to be read as an error, which names the region to sign for.

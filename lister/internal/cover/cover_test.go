@@ -22,7 +22,7 @@ type fixture struct {
 
 func start(t *testing.T, choice trust.Choice, m Method) fixture {
 	t.Helper()
-	c := New([]Unit{{Kind: Tree}}, false, &guide.Guide{}, trust.NewServer("b", trust.Known{}, choice), new(uint64))
+	c := New([]Unit{{Kind: Tree}}, false, &guide.Guide{}, trust.NewServer("b", store.Traits{}, trust.Known{}, choice), new(uint64))
 	task, _, _ := c.Open()
 	c.Start(task, m)
 	return fixture{c, t, task}
@@ -123,7 +123,7 @@ func TestBranchesByAnotherDelimiterAreNotSharedOnTheServersWord(t *testing.T) {
 
 func TestOnlyAKeyThatWasSeenShowsAFolder(t *testing.T) {
 	for last, want := range map[string]trust.State{"a/1": trust.InDoubt, "a/\xff\xff": trust.NoFolders} {
-		s := trust.NewServer("b", trust.Known{Ascending: true}, trust.Check)
+		s := trust.NewServer("b", store.Traits{}, trust.Known{Ascending: true}, trust.Check)
 		if New([]Unit{{Kind: Tree, Done: []Stretch{{Last: last}}}}, false, &guide.Guide{}, s, new(uint64)).Open(); s.State() != want {
 			t.Errorf("after %q: state %d, want %d", last, s.State(), want)
 		}
@@ -132,7 +132,7 @@ func TestOnlyAKeyThatWasSeenShowsAFolder(t *testing.T) {
 
 func TestAFailurePastTheLastKeyIsStillAHole(t *testing.T) {
 	known := trust.Known{Ascending: true, ByteOrder: true}
-	c := New([]Unit{{Kind: Tree, Range: keys.Range{Until: "b"}}}, false, &guide.Guide{}, trust.NewServer("b", known, trust.Check), new(uint64))
+	c := New([]Unit{{Kind: Tree, Range: keys.Range{Until: "b"}}}, false, &guide.Guide{}, trust.NewServer("b", store.Traits{}, known, trust.Check), new(uint64))
 	task, _, _ := c.Open()
 	c.Start(task, Method{})
 	f := fixture{c, t, task}

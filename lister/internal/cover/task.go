@@ -152,7 +152,7 @@ func (c *Cover) Start(t *Task, m Method) {
 		u.Range = u.Narrow(m.Prefix)
 	}
 	delimiter := ""
-	if m.Level || c.folders || t.needsLevel {
+	if m.Level || c.folders || t.needsLevel || c.server.ByFolders() {
 		delimiter = "/"
 	}
 	t.listing = c.server.Begin(u.Prefix, delimiter)

@@ -55,7 +55,7 @@ type Planner struct {
 	thrifty bool
 	// sampling makes it a survey, which follows no chain.
 	sampling bool
-	// onlyLevels is set once a listing without a delimiter has been denied, and one with it not.
+	// onlyLevels is set once a listing without a delimiter has been denied, and one with it not, or if the store has no other.
 	onlyLevels bool
 	// leadsTried counts the leads asked for one by one because nothing else would do.
 	leadsTried int
@@ -100,7 +100,7 @@ type question struct {
 
 // New returns the Planner of a job.
 func New(job Job, run *Run) *Planner {
-	p := &Planner{Job: job, Run: run, walks: newWalks(job.Walks), asked: map[*cover.Request]*question{}}
+	p := &Planner{Job: job, Run: run, onlyLevels: job.Server.ByFolders(), walks: newWalks(job.Walks), asked: map[*cover.Request]*question{}}
 	p.ranges, p.tokens = &rangePlanner{Planner: p}, &tokenPlanner{p}
 	return p
 }

@@ -82,7 +82,8 @@ type Listing struct {
 	NextID   string
 	Versions []Version
 
-	toldRestore bool // some entry has a RestoreStatus
+	toldRestore bool   // some entry has a RestoreStatus
+	traits      Traits // that the reply has shown
 }
 
 // Check returns l as the reply to q, or says why it cannot be that.

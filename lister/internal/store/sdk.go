@@ -16,29 +16,22 @@ import (
 	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
-// S3 fetches pages of ListObjectsV2 and ListObjectVersions. The SDK signs a request and finds its
-// endpoint, and our scanner reads the reply. It is safe for concurrent use.
+// S3 is the Driver of ListObjectsV2 and ListObjectVersions. The SDK signs a request and finds its
+// endpoint, and our scanner reads the reply.
 type S3 struct {
-	Conn *s3conn.Conn
+	Client *s3.Client
 	// RequestPayer and URLEncodedKeys mean what they do in package lister.
 	RequestPayer, URLEncodedKeys bool
 }
 
-// Fetch returns one page. For wait, see [s3conn.Call].
-func (s S3) Fetch(ctx context.Context, q Query, wait func(context.Context)) (Reply, error) {
-	if q.Head && q.Versions {
-		return Reply{}, ErrRefused // only a listing has them all
-	}
-	call := s3conn.Call{Bucket: q.Bucket, Hedge: true, Wait: wait}
-	return s3conn.Do(ctx, s.Conn, call, func(ctx context.Context, option func(*s3.Options)) (Reply, error) {
-		r, err := s.try(ctx, q, option)
-		return r, againIfBad(err)
-	})
+// Traits returns what the name tells. Each page tells what kind of server has sent it.
+func (S3) Traits(_ context.Context, _ s3conn.Doer, bucket string) (Traits, error) {
+	return TraitsOf(bucket), nil
 }
 
 // againIfBad has a request repeated whose reply is no usable listing.
 func againIfBad(err error) error {
-	if !errors.Is(err, ErrBadReply) {
+	if _, classified := errors.AsType[*s3conn.Error](err); classified || !errors.Is(err, ErrBadReply) {
 		return err
 	}
 	if resp, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
@@ -55,30 +48,31 @@ func againIfBad(err error) error {
 	return s3conn.Again(s3conn.IfEverAnswered, err)
 }
 
-func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, error) {
+// List makes one try.
+func (s S3) List(ctx context.Context, doer s3conn.Doer, q Query) (Listing, error) {
+	option := s3conn.Option(doer)
 	var payer types.RequestPayer
 	if s.RequestPayer {
 		payer = types.RequestPayerRequester
 	}
 	if q.Head {
-		out, err := s.Conn.Client().HeadObject(ctx, &s3.HeadObjectInput{Bucket: &q.Bucket, Key: &q.Prefix, RequestPayer: payer}, option)
+		out, err := s.Client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &q.Bucket, Key: &q.Prefix, RequestPayer: payer}, option)
 		if err != nil {
-			return Reply{}, err
+			return Listing{}, err
 		}
 		return headReply(q.Prefix, out)
 	}
 
 	d := &decoder{bucket: q.Bucket, encoded: s.URLEncodedKeys, kind: objectsReply}
-	check := Listing.Check
 	var attributes []types.OptionalObjectAttributes
 	if q.Restores && !TraitsOf(q.Bucket).WholeFolders { // a directory bucket has no archive, and does not take the header
 		attributes = append(attributes, types.OptionalObjectAttributesRestoreStatus)
 	}
 	var err error
 	if q.Versions {
-		d.kind, check = versionsReply, Listing.CheckVersions
+		d.kind = versionsReply
 		from := markersOf(q)
-		_, err = s.Conn.Client().ListObjectVersions(ctx, &s3.ListObjectVersionsInput{
+		_, err = s.Client.ListObjectVersions(ctx, &s3.ListObjectVersionsInput{
 			Bucket: &q.Bucket, Prefix: optional(q.Prefix), KeyMarker: optional(from.key), VersionIdMarker: optional(from.id),
 			MaxKeys: optional(int32(q.MaxKeys)), Delimiter: optional(q.Delimiter), EncodingType: types.EncodingTypeUrl, RequestPayer: payer,
 			OptionalObjectAttributes: attributes,
@@ -87,23 +81,22 @@ func (s S3) try(ctx context.Context, q Query, option func(*s3.Options)) (Reply, 
 			err = noVersionsError(why)
 		}
 	} else {
-		_, err = s.Conn.Client().ListObjectsV2(ctx, &s3.ListObjectsV2Input{
+		_, err = s.Client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
 			Bucket: &q.Bucket, Prefix: optional(q.Prefix), StartAfter: optional(q.StartAfter), ContinuationToken: optional(q.Token),
 			MaxKeys: optional(int32(q.MaxKeys)), Delimiter: optional(q.Delimiter), EncodingType: types.EncodingTypeUrl, RequestPayer: payer,
 			OptionalObjectAttributes: attributes,
 		}, option, d.option)
 	}
 	if why, ok := errors.AsType[noVersionsError](err); ok {
-		return Reply{}, why // bare, so that it is not tried again
+		return Listing{}, why // bare, so that it is not tried again
 	} else if err != nil {
-		return Reply{}, err
+		return Listing{}, err
 	}
 	if q.Restores && !d.traits.TellsRestores && !d.listing.toldRestore {
 		markUntold(d.listing.Objects)
 	}
-	rep, err := check(d.listing, q)
-	rep.Traits = d.traits
-	return rep, err
+	d.listing.traits = d.traits
+	return d.listing, nil
 }
 
 func optional[T comparable](v T) *T {
@@ -114,16 +107,16 @@ func optional[T comparable](v T) *T {
 	return &v
 }
 
-func headReply(key string, out *s3.HeadObjectOutput) (Reply, error) {
+func headReply(key string, out *s3.HeadObjectOutput) (Listing, error) {
 	if out.LastModified == nil && out.ETag == nil { // a portal or a proxy answers 200 to anything
-		return Reply{}, badReply("it describes no object")
+		return Listing{}, badReply("it describes no object")
 	}
 	o := Entry{
 		Key: key, Size: max(0, aws.ToInt64(out.ContentLength)), Modified: aws.ToTime(out.LastModified).UTC(),
 		ETag: strings.Trim(aws.ToString(out.ETag), `"`), StorageClass: cmp.Or(string(out.StorageClass), standardClass),
 		Restore: restoreIn(aws.ToString(out.Restore)),
 	}
-	return Reply{Entries: []Entry{o}}, nil
+	return Listing{Objects: []Entry{o}}, nil
 }
 
 // A decoder takes the place of the SDK's deserializer in one call, and leaves errors to it.

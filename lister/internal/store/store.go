@@ -12,7 +12,7 @@
 //   - Whether the page is true is for package trust to say. The store knows nothing of ranges, and
 //     tells what kind of server it met only as Traits.
 //
-// Retries, regions and limits come from package s3conn.
+// A Driver makes each try. Retries, regions and limits come from package s3conn.
 package store
 
 import (
@@ -48,6 +48,8 @@ type Query struct {
 	Restores bool
 	// Bare says that only keys are needed, and the size of one that ends in a slash.
 	Bare bool
+	// Root is the folder that the user has named. Below it, a link to a folder is not followed.
+	Root string
 }
 
 // IsFolder reports whether an entry of the query's reply stands for all that starts with it.
@@ -115,6 +117,8 @@ type Traits struct {
 	UTF16 bool
 	// PageSize is the most entries of a page. Zero leaves it to the server.
 	PageSize int
+	// Local says that a try sends no request, and may take as long as it needs.
+	Local bool
 }
 
 // TraitsOf returns what a bucket's name tells: those of directory buckets have an ending of their own.

@@ -58,11 +58,12 @@ const (
 
 // A Server is what one job knows of the server of its bucket.
 type Server struct {
-	bucket   string
-	choice   Choice
-	traits   store.Traits
-	fallback string // why it has come to Tokens, if the server is to blame
-	matters  bool   // the fallback has made a difference
+	bucket        string
+	choice        Choice
+	traits        store.Traits
+	wholeByNature bool   // it was known from the start to take only whole folders
+	fallback      string // why it has come to Tokens, if the server is to blame
+	matters       bool   // the fallback has made a difference
 
 	inOrder            int             // neighbours seen in byte order, until some are not
 	counted            map[string]bool // their keys, while they are too few
@@ -75,8 +76,8 @@ type Server struct {
 }
 
 // NewServer returns a Server of which only this much is known.
-func NewServer(bucket string, k Known, c Choice) *Server {
-	s := &Server{bucket: bucket, choice: c, traits: store.TraitsOf(bucket), fallback: k.Fallback, byteOrder: k.ByteOrder, counted: map[string]bool{}}
+func NewServer(bucket string, t store.Traits, k Known, c Choice) *Server {
+	s := &Server{bucket: bucket, choice: c, traits: store.Traits{WholeFolders: t.WholeFolders, ByFolders: t.ByFolders}, wholeByNature: t.WholeFolders, fallback: k.Fallback, byteOrder: k.ByteOrder, counted: map[string]bool{}}
 	if s.traits.Sound = c == Believe; k.Ascending {
 		s.inOrder = ProvenRun
 	}
@@ -113,6 +114,9 @@ func (s *Server) Sound() bool { return s.traits.Sound }
 // WholeFolders reports whether a prefix must end in a slash.
 func (s *Server) WholeFolders() bool { return s.traits.WholeFolders }
 
+// ByFolders reports whether every query must have the delimiter "/".
+func (s *Server) ByFolders() bool { return s.traits.ByFolders }
+
 // Disordered reports whether the server has been seen to break byte order.
 func (s *Server) Disordered() bool { return s.disordered }
 
@@ -121,7 +125,7 @@ func (s *Server) NoKnownOrder() bool { return s.noRule }
 
 // Slowed returns why the server is listed by tokens alone, once that has made a difference.
 func (s *Server) Slowed() string {
-	if !s.matters || store.TraitsOf(s.bucket).WholeFolders {
+	if !s.matters || s.wholeByNature {
 		return ""
 	}
 	return s.fallback

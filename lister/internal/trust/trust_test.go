@@ -43,7 +43,7 @@ func TestWhatAFirstPageShows(t *testing.T) {
 		"a sound server":         {keys: run("a/%d", 1), traits: store.Traits{Sound: true}, want: ByteOrder},
 		"a server known to fail": {keys: run("%02d", 40), traits: store.Traits{Unsound: "why"}, want: Tokens},
 	} {
-		s := NewServer("b", Known{}, Check)
+		s := NewServer("b", store.Traits{}, Known{}, Check)
 		a := s.Begin("", "").First()
 		r := reply(t, a, "more", c.keys...)
 		r.Traits = c.traits
@@ -54,7 +54,7 @@ func TestWhatAFirstPageShows(t *testing.T) {
 }
 
 func TestAPageThatComesAgainShowsNoMoreOrder(t *testing.T) {
-	s := NewServer("b", Known{}, Check)
+	s := NewServer("b", store.Traits{}, Known{}, Check)
 	a := s.Begin("", "").First()
 	for range ProvenRun {
 		s.Notice(a, reply(t, a, "more", "a", "b", "c"))
@@ -72,7 +72,7 @@ func TestAPageThatComesAgainShowsNoMoreOrder(t *testing.T) {
 
 func TestTheProbeSettlesTheOrder(t *testing.T) {
 	for found, want := range map[string]State{"a/00": ByteOrder, "b": Tokens, "": Tokens} {
-		s := NewServer("b", Known{Ascending: true}, Check)
+		s := NewServer("b", store.Traits{}, Known{Ascending: true}, Check)
 		s.Sample("", "a/39")
 		if _, asked := s.Probe(); asked || s.Sure() {
 			t.Fatal("it is sure, or probes before anything depends on it")
@@ -94,7 +94,7 @@ func TestAnEndAfterStartAfterIsOnlyAClaim(t *testing.T) {
 		startAfter string
 		ends       bool
 	}{{Check, "", true}, {Check, "a", false}, {Believe, "a", true}} {
-		s := NewServer("b", Known{}, c.choice)
+		s := NewServer("b", store.Traits{}, Known{}, c.choice)
 		a := s.Begin("", "").After(c.startAfter, 0)
 		if p := s.Judge(a, reply(t, a, "", "b")); p.Ends != c.ends || p.ClaimsEnd == c.ends {
 			t.Errorf("%+v: got %+v", c, p)
@@ -103,7 +103,7 @@ func TestAnEndAfterStartAfterIsOnlyAClaim(t *testing.T) {
 }
 
 func TestAPageThatStepsOutOfAFolderIsTrimmed(t *testing.T) {
-	s := NewServer("b", Known{}, Check)
+	s := NewServer("b", store.Traits{}, Known{}, Check)
 	a := s.Begin("", "").After("a/b/0", 0)
 	if p := s.Judge(a, reply(t, a, "more", "a/b/1", "a/b/2", "a/c", "d")); len(p.Entries) != 2 || p.Next != nil {
 		t.Errorf("got %+v, want the first two and no token", p)
@@ -111,7 +111,7 @@ func TestAPageThatStepsOutOfAFolderIsTrimmed(t *testing.T) {
 }
 
 func TestTokensThatGoRoundFail(t *testing.T) {
-	s := NewServer("b", Known{}, Check)
+	s := NewServer("b", store.Traits{}, Known{}, Check)
 	a := s.Begin("", "").First()
 	for i, token := range []string{"A", "B", "A"} {
 		p := s.Judge(a, reply(t, a, token, fmt.Sprint(i)))
