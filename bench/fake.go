@@ -36,6 +36,8 @@ type bucket struct {
 	Latency, LatencyP99, ProbeLatency time.Duration
 	ConnectLatency                    time.Duration
 	BusyRate, RequestsPerConnection   int
+	Workers                           int
+	Bandwidth                         int64
 	ServerHeader                      string
 	TLS                               bool
 	Stock                             bool // list with gofakes3's own handler
@@ -45,7 +47,7 @@ func (b bucket) options() fakes3.Options {
 	return fakes3.Options{
 		Latency: b.Latency, LatencyP99: b.LatencyP99, ProbeLatency: b.ProbeLatency,
 		ConnectLatency: b.ConnectLatency, BusyRate: b.BusyRate, RequestsPerConnection: b.RequestsPerConnection,
-		ServerHeader: b.ServerHeader, TLS: b.TLS, StockListing: b.Stock,
+		ServerHeader: b.ServerHeader, TLS: b.TLS, StockListing: b.Stock, Workers: b.Workers, Bandwidth: b.Bandwidth,
 	}
 }
 

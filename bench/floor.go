@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -64,36 +64,46 @@ func runFloor(cutsPath, inFlight string) error {
 	return listAtCuts(transport, os.Getenv("AWS_ENDPOINT_URL"), strings.Split(string(cuts), "\n"), n, os.Stdout)
 }
 
-// floorReaders replies are read at once. The others wait in their sockets, which costs no memory.
-const floorReaders = 16
+type floorBuffers struct {
+	window [64 << 10]byte
+	lines  []byte
+}
 
-type floorBuffers struct{ reply, lines []byte }
+// read takes the addresses from a reply, a window at a time.
+func (b *floorBuffers) read(body io.Reader) error {
+	b.lines = b.lines[:0]
+	for held := 0; ; {
+		n, err := body.Read(b.window[held:])
+		var rest []byte
+		b.lines, rest = appendAddresses(b.lines, b.window[:held+n])
+		if held = copy(b.window[:], rest); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
 
 func listAtCuts(transport http.RoundTripper, endpoint string, cuts []string, inFlight int, out io.Writer) error {
 	var (
 		client  = http.Client{Transport: transport}
-		buffers = make(chan *floorBuffers, floorReaders)
+		buffers = sync.Pool{New: func() any { return new(floorBuffers) }}
 		writing sync.Mutex
 	)
-	for range floorReaders {
-		buffers <- new(floorBuffers)
-	}
 	page := func(cut string) error {
 		resp, err := client.Get(endpoint + "/" + bucketName + "?list-type=2&encoding-type=url&start-after=" + cut)
 		if err != nil {
 			return err
 		}
 		defer resp.Body.Close()
-		if resp.StatusCode != http.StatusOK || resp.ContentLength < 0 {
-			return fmt.Errorf("the floor needs a healthy server, and got %s of %d bytes", resp.Status, resp.ContentLength)
+		if resp.StatusCode != http.StatusOK {
+			return fmt.Errorf("the floor needs a healthy server, and got %s", resp.Status)
 		}
-		b := <-buffers
-		defer func() { buffers <- b }()
-		b.reply = slices.Grow(b.reply[:0], int(resp.ContentLength))[:resp.ContentLength]
-		if _, err := io.ReadFull(resp.Body, b.reply); err != nil {
+		b, _ := buffers.Get().(*floorBuffers)
+		defer buffers.Put(b)
+		if err := b.read(resp.Body); err != nil {
 			return err
 		}
-		b.lines = appendAddresses(b.lines[:0], b.reply)
 		writing.Lock()
 		defer writing.Unlock()
 		_, err = out.Write(b.lines)
@@ -115,34 +125,40 @@ func listAtCuts(transport http.RoundTripper, endpoint string, cuts []string, inF
 	return g.Wait()
 }
 
-func appendAddresses(lines, reply []byte) []byte {
+// afterKey is the least that an entry has after its key: a time, an ETag, a size and a class.
+const afterKey = 160
+
+// appendAddresses returns the start of an entry that text does not hold whole, too.
+func appendAddresses(lines, text []byte) (_, rest []byte) {
+	const tag = "Key>"
 	for {
 		// No other tag of an entry has a K, and a search for one byte is the fastest there is.
-		_, rest, found := bytes.Cut(reply, []byte("Key>"))
-		end := bytes.IndexByte(rest, '<')
-		if !found || end < 0 {
-			return lines
+		at := bytes.IndexByte(text, tag[0])
+		if at < 0 {
+			return lines, nil
 		}
-		lines = append(appendUnescaped(append(lines, bucketURI...), rest[:end]), '\n')
-		reply = rest[end+len("</Key>"):]
+		text = text[at:]
+		end := bytes.IndexByte(text, '<')
+		switch {
+		case end < 0 || len(text) < end+afterKey:
+			return lines, text
+		case bytes.HasPrefix(text, []byte(tag)):
+			lines, text = append(appendUnescaped(append(lines, bucketURI...), text[len(tag):end]), '\n'), text[end+afterKey:]
+		default:
+			text = text[1:]
+		}
 	}
 }
 
 func appendUnescaped(dst, text []byte) []byte {
-	if bytes.IndexByte(text, '%') < 0 && bytes.IndexByte(text, '+') < 0 {
-		return append(dst, text...)
-	}
 	digit := func(c byte) byte { return c&15 + c>>6*9 }
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; c {
-		case '%':
-			dst = append(dst, digit(text[i+1])<<4|digit(text[i+2]))
-			i += 2
-		case '+':
-			dst = append(dst, ' ')
-		default:
-			dst = append(dst, c)
+	for i := bytes.IndexByte(text, '+'); i >= 0; i = bytes.IndexByte(text, '+') {
+		text[i] = ' '
+	}
+	for i := bytes.IndexByte(text, '%'); i >= 0; i = bytes.IndexByte(text, '%') {
+		for dst, text = append(dst, text[:i]...), text[i:]; len(text) > 0 && text[0] == '%'; text = text[3:] {
+			dst = append(dst, digit(text[1])<<4|digit(text[2]))
 		}
 	}
-	return dst
+	return append(dst, text...)
 }

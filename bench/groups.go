@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -19,7 +21,8 @@ var groups = []group{
 	{"large", "ten times the keys, 64 requests in flight", largeRows},
 	{"again", "a second scan, with hints or a state, beside the floor", againRows},
 	{"small", "small buckets, the first object, and a limit", smallRows},
-	{"tail", "a slow tail, and TLS", tailRows},
+	{"tail", "a slow tail", tailRows},
+	{"narrow", "a line of 1 Gbit/s, and a server of four workers", narrowRows},
 	{"peers", "scan, s5cmd and rclone on the same whole bucket", peerRows},
 	{"token", "servers that have to be listed by token", tokenRows},
 	{"memory", "more keys, many folders, a stalled reader", memoryRows},
@@ -130,16 +133,25 @@ func faultRows(b *bench) {
 }
 
 func tailRows(b *bench) {
-	var clean result
 	b.with(b.flat(), func(f *fake) {
 		r := f.interleave(b.runs, entrant{b.scan(), job{}}, entrant{b.scan(), job{faults: "slow=2%,slow-by=1s"}})
-		if clean = r[0]; b.row("clean", clean, sooner(clean)) {
+		if clean := r[0]; b.row("clean", clean, sooner(clean)) {
 			b.row("2% take 1 s longer", r[1], timeOver(r[1], clean, "clean").atMost(1.5), overP(r[1]))
 		}
 	})
-	b.with(bucket{Shape: "flat", Keys: b.keys, TLS: true}, func(f *fake) {
-		r := f.compare(b.runs, b.scan())[0]
-		b.row("TLS", r, sooner(r), timeOver(r, clean, "clean"), perKey(r))
+}
+
+func narrowRows(b *bench) {
+	b.with(bucket{Shape: "flat", Keys: b.keys, Bandwidth: 125e6}, func(f *fake) {
+		if r := f.compare(b.runs, b.floor(), b.scan()); b.row("1 Gbit/s, floor", r[0]) {
+			b.row("1 Gbit/s", r[1], timeOver(r[1], r[0], "floor's").atMost(1.15), overP(r[1]))
+		}
+	})
+	b.with(bucket{Shape: "flat", Keys: b.keys / 10, Workers: 4}, func(f *fake) {
+		r := f.compare(b.runs, b.scan(), b.scan("--concurrency", "4"), b.scan("--concurrency", "6"))
+		if best := slices.MinFunc(r[1:], func(a, b result) int { return cmp.Compare(a.wall, b.wall) }); b.row("four workers, fixed", best, overP(best)) {
+			b.row("four workers", r[0], timeOver(r[0], best, "best fixed").atMost(1.15), overP(r[0]))
+		}
 	})
 }
 

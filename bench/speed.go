@@ -31,18 +31,26 @@ func cpuRows(b *bench) {
 	for _, c := range []struct {
 		keys, shape string
 		percent     int
-	}{{"short", "flat", 100}, {"long", "flowlogs", 85}, {"escaped", "unicode", 60}} {
+		cpu         float64
+	}{{"short", "flat", 100, 2.5}, {"long", "flowlogs", 85, 3}, {"escaped", "unicode", 60, 3}} {
 		var ours result
-		b.with(bucket{Shape: c.shape, Keys: b.keys * c.percent / 100}, func(f *fake) {
+		spec := bucket{Shape: c.shape, Keys: b.keys * c.percent / 100, TLS: true}
+		b.with(spec, func(f *fake) {
+			if r := f.compare(b.runs, b.floor(), b.scan()); b.row(c.keys+" keys, HTTPS, floor", r[0], perKey(r[0])) {
+				b.row(c.keys+" keys, HTTPS", r[1], cpuOver(r[1], r[0]).atMost(1.8), timeOver(r[1], r[0], "floor's").atMost(1.5),
+					showSpread("%s MB", r[1].spread(result.megabytes)).atMost(targetPeakMB), sooner(r[1]))
+			}
+		})
+		spec.TLS = false
+		b.with(spec, func(f *fake) {
 			r := f.compare(b.runs, b.floor(), b.scan(), library(), b.scanToFile("list.jsonl"), b.scanToFile("list.parquet"))
 			if ours = r[1]; !b.row(c.keys+" keys, floor", r[0], perKey(r[0])) {
 				return
 			}
-			for i, row := range []struct {
-				name   string
-				target float64
-			}{{"addresses", 3}, {"library", 4.5}, {"jsonl", 5}, {"Parquet", 5}} {
-				b.row(c.keys+" keys, "+row.name, r[i+1], cpuOver(r[i+1], r[0]).atMost(row.target), perKey(r[i+1]))
+			b.row(c.keys+" keys, addresses", ours, cpuOver(ours, r[0]).atMost(c.cpu), perKey(ours))
+			for i, name := range []string{"library", "jsonl", "Parquet"} {
+				over := r[i+2].against(ours, func(r, ours result) float64 { return ratio(r.cpu, ours.cpu) })
+				b.row(c.keys+" keys, "+name, r[i+2], showSpread("%s× the CPU for addresses", over).atMost(1.5), perKey(r[i+2]))
 			}
 		})
 		if ours.Keys == 0 || ours.err != nil {
@@ -64,7 +72,7 @@ func shapeRows(b *bench) {
 			runs := f.compare(b.runs, b.floor(), b.scan())
 			floor, r := runs[0], runs[1]
 			if b.row(spec.Shape+", floor", floor, sooner(floor)) &&
-				b.row(spec.Shape, r, sooner(r), behind(r, floor).atMost(16), timeOver(r, floor, "floor's"), cpuOver(r, floor), budget(r)) {
+				b.row(spec.Shape, r, sooner(r), behind(r, floor).atMost(14), timeOver(r, floor, "floor's"), cpuOver(r, floor), budget(r)) {
 				all = append(all, r.sooner())
 				chart.add("scan", spec.Shape, r.spread(result.sooner))
 				chart.add("floor", spec.Shape, floor.spread(result.sooner))
@@ -102,6 +110,8 @@ func memoryRows(b *bench) {
 	row("flat", b.flat(), b.runs, job{})
 	row("flowlogs", bucket{Shape: "flowlogs", Keys: b.keys}, b.runs, job{})
 	row("ten times the keys", bucket{Shape: "flat", Keys: 10 * b.keys}, b.fewRuns(), job{})
+	row("flowlogs, HTTPS", bucket{Shape: "flowlogs", Keys: b.keys, TLS: true}, b.runs, job{})
+	row("ten times the keys, HTTPS", bucket{Shape: "flat", Keys: 10 * b.keys, TLS: true}, b.fewRuns(), job{})
 	row("reader stalls for 5 s", b.flat(), b.fewRuns(), job{pause: 5 * time.Second})
 	row(count(b.keys/2)+" folders", bucket{Shape: "users", Keys: b.keys / 2 * 3}, b.fewRuns(), job{glob: "users/*/*"})
 }
