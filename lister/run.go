@@ -154,7 +154,7 @@ func (r *run) next() (o outcome, ok bool, err error) {
 			i++
 		}
 	}
-	for i := 0; i < len(r.active) && !ok && !r.lister.conn.Paced(); i++ { // under a rate, more chains would only wait longer
+	for i := 0; i < len(r.active) && !ok && !r.lister.conn.Full(r.inFlight); i++ { // then a cut only wastes rows
 		o.job = r.active[(r.made+i)%len(r.active)]
 		o.request, ok = r.listings[o.job].next(true)
 	}

@@ -95,8 +95,8 @@ func (c *Conn) Hold() (release func()) {
 // Limit returns how many requests may be in flight now. More than that wait their turn.
 func (c *Conn) Limit() int { return c.gate.limit() }
 
-// Paced reports whether MaxRPS is what holds requests back, so that more would only wait longer.
-func (c *Conn) Paced() bool { return c.budget.pacing.Load() > 1 }
+// Full reports whether one more than so many requests would only wait, for MaxRPS, the line or the server.
+func (c *Conn) Full(requests int) bool { return c.budget.pacing.Load() > 1 || c.gate.full(requests) }
 
 // Counts returns the counts so far.
 func (c *Conn) Counts() Counts {

@@ -66,6 +66,13 @@ func (g *gate) limit() int {
 	return g.allowed
 }
 
+// full reports whether so many requests would fill the line, or the server's workers.
+func (g *gate) full(requests int) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.queue.enough > 0 && requests >= g.queue.enough
+}
+
 // enter waits for room. Unless it fails, leave is due.
 func (g *gate) enter(ctx context.Context, f *flight) error {
 	g.mu.Lock()

@@ -2,6 +2,7 @@ package s3conn
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 	"time"
@@ -13,6 +14,8 @@ const (
 	// Above queuing times the best latency, most of a request's time is spent behind the others.
 	// Below idling, there is room for twice as many.
 	queuing, idling = 3.0, 1.5
+	// Below unqueued, nothing waits at all.
+	unqueued = 1.1
 	// leastByLatency requests in flight waste little on any line, and latency is only a sign.
 	leastByLatency = 6
 	// slowestPage stands for the best latency until a page does better. A scan that opens with
@@ -31,6 +34,8 @@ type queue struct {
 	best    [12]time.Duration // by the size of the reply, in powers of four
 	spread  float64           // a moving mean of the windows' spread
 	excused float64           // the slowness that less load did not cure
+	// enough, if not zero, is a number in flight that keeps the line or the workers busy, with some to spare.
+	enough int
 
 	window []sample
 	before sample // what the lowering on trial started from, or zero
@@ -65,6 +70,11 @@ func (q *queue) judge(s sample, most int) {
 	now.slowness /= q.spread * q.spread
 	q.excused = max(1, min(q.excused, now.slowness))
 
+	if slowness := now.slowness / q.excused; slowness > idling || q.enough > 0 && slowness > unqueued {
+		q.enough = int(math.Ceil(float64(now.busy) / slowness * unqueued * unqueued))
+	} else if q.enough += q.enough / 2; q.enough > most {
+		q.enough = 0
+	}
 	limit := q.limit
 	switch slowness := now.slowness / q.excused; {
 	case before.busy > 0 && now.rate < before.rate*(1+float64(limit)/float64(before.busy))/2:
