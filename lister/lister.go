@@ -39,6 +39,7 @@ type Job struct {
 	// Bucket is a bucket's name or an access point's ARN. For another store than S3, see package driver.
 	Bucket string
 	// Root is the folder that the user has named. Below it, a link to a folder is not followed.
+	// Empty means the top of the bucket.
 	Root string
 	// Bare says that only keys are needed. A store to which sizes and times are extra work leaves them out.
 	Bare bool

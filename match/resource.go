@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// A Resource is an s3:// address cut into what is listed and what is matched.
+// A Resource is an address cut into what is listed and what is matched.
 type Resource struct {
-	// Bucket is a bucket's name or an access point's ARN.
+	// Bucket is as [SplitURI] gives it.
 	Bucket string
 	// Prefix is the listing prefix: the path up to the last slash before the first
 	// metacharacter. Without a Pattern it is the whole path.
@@ -28,7 +28,7 @@ func ParseResource(uri string) (Resource, error) {
 		return Resource{}, err
 	}
 	if presigned.MatchString(path) {
-		return Resource{}, errors.New("an S3 address ends in the query of a presigned URL: leave out the ? and what follows, or for such a key write [?]")
+		return Resource{}, errors.New("an address ends in the query of a presigned URL: leave out the ? and what follows, or for such a key write [?]")
 	}
 	first := strings.IndexAny(path, metacharacters)
 	if first < 0 {
@@ -53,9 +53,16 @@ var login = regexp.MustCompile(`^(?:[^/]*|(?:[A-Z0-9]{16,}:|[^/:]*:[^/:]*[A-Z+])
 
 // SplitURI cuts "s3://bucket/path" into its bucket and its path, in which no character is special.
 // The scheme may also be s3a or s3n, in either case, and the bucket may be an access point's ARN.
+//
+// For the schemes gs, az, abfs, abfss, wasb, wasbs and file, the bucket is the address up to the
+// path, with the scheme in lower case: "gs://logs", "file://". So no two stores share a bucket.
 func SplitURI(uri string) (bucket, path string, err error) {
 	scheme, rest, _ := strings.Cut(uri, "://")
-	if s := strings.ToLower(scheme); scheme == uri || s != "s3" && s != "s3a" && s != "s3n" {
+	if s := strings.ToLower(scheme); scheme != uri && stores[s] != "" {
+		return splitOther(s, rest)
+	} else if strings.HasPrefix(uri, "/") {
+		return "", "", fmt.Errorf("%q is a path, and not an address: write it as %s", shorten(uri), shorten("file://"+uri))
+	} else if scheme == uri || s != "s3" && s != "s3a" && s != "s3n" {
 		return "", "", fmt.Errorf("%q is not an S3 address: write it as %s", shorten(placeOf(uri)), shorten(cmp.Or(meant(uri), "s3://bucket/folder/*.csv")))
 	}
 	if login.MatchString(rest) {

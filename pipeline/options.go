@@ -6,6 +6,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
@@ -55,6 +56,8 @@ type Options struct {
 	// Files reaches the s3:// addresses of the job's own files: its state, its hints and its output. Nil
 	// means the scan's own client.
 	Files *s3.Client `json:"-"`
+	// Drivers reach the stores other than S3, for the scan and for its files. They replace those of Effort.
+	Drivers driver.Set `json:"-"`
 	// Hints, if set, speed up a run, which leaves in them those for the next.
 	Hints *Hints `json:"-"`
 	// Effort sets concurrency, retries and budgets. It never changes which objects are selected.

@@ -20,8 +20,11 @@ type Scan flow.Scan
 // [errors.Join], and each is [ErrInvalid].
 //
 // The client may be the caller's own, which is left as it is, or one from [NewClient]. With a nil
-// client the Scan can be explained but not run.
+// client a Scan of S3 can be explained but not run.
 func New(client *s3.Client, d Dataset, o Options) (*Scan, error) {
+	if o.Drivers != nil {
+		o.Effort.Drivers = o.Drivers
+	}
 	s, err := flow.New(question.Dataset(d), question.Options{
 		Exclude: o.Exclude, Where: o.Where, Filter: o.Filter, Since: o.Since, Until: o.Until, Now: o.Now,
 		KeepMarkers: o.KeepMarkers, Folders: o.Folders, Versions: o.Versions, AsOf: o.AsOf, Superset: o.Superset, Strict: o.Strict,

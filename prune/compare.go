@@ -196,6 +196,9 @@ func (n *node) onFile(bucket, name string, f *File) bool {
 	case "_file.name":
 		return t.onText(name)
 	case "_file.path":
+		if strings.Contains(bucket, "://") {
+			return t.onText(bucket + "/" + f.Key)
+		}
 		return t.onText("s3://" + bucket + "/" + f.Key)
 	}
 	if f.StorageClass == "" && !f.DeleteMarker { // as HeadObject reports the standard class

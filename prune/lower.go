@@ -164,7 +164,7 @@ func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint, doubt f
 		complain(e, fmt.Sprintf("%s cannot be tested like that", e.Column))
 	case (e.Column == isLatest || e.Column == deleteMarker || e.Column == RestoredColumn) && !t.isTruthTest():
 		complain(e, fmt.Sprintf("%s is true or false: write %[1]s == true", e.Column))
-	case e.Column == "_file.path" && e.Keyword != "RLIKE" && !strings.HasPrefix(text, "s3:") && (t.op != filter.Like || !strings.HasPrefix(text, "*")):
+	case e.Column == "_file.path" && e.Keyword != "RLIKE" && !wholeAddress.MatchString(text) && (t.op != filter.Like || !strings.HasPrefix(text, "*")):
 		return doubt(fmt.Sprintf("_file.path is the whole address: write %.80q", "s3://BUCKET/"+text))
 	case e.Column == "_file.name" && e.Keyword != "RLIKE" && strings.Contains(text, "/"):
 		return doubt("_file.name has no folders: for those, test _file.path, as in _file.path LIKE \"*/tmp/*\"")
@@ -298,3 +298,6 @@ func passingYears(op filter.Op, n filter.Number) timeline.Set {
 	}
 	return passing(op, firstYear(0), firstYear(1).Add(-time.Nanosecond))
 }
+
+// wholeAddress matches the start of an address as a scan prints it.
+var wholeAddress = regexp.MustCompile(`^(?:s3|gs|az|abfss?|wasbs?|file):`)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/lister/redact"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 )
 
@@ -49,7 +50,7 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 		others := sheet{width: width}
 		for _, resource := range scan.Explain() {
 			if resource.Optional {
-				others.add("also looks for", "s3://"+resource.Bucket+"/"+resource.Prefix+resource.Pattern)
+				others.add("also looks for", match.JoinURI(resource.Bucket, resource.Prefix+resource.Pattern))
 			} else {
 				parts = append(parts, resourceText(resource, width))
 			}
@@ -101,7 +102,7 @@ func (s *sheet) add(label string, values ...string) {
 
 func resourceText(e pipeline.Explanation, width int) string {
 	s := sheet{width: width}
-	if address := "s3://" + e.Bucket + "/" + e.Prefix; e.Pattern == "" {
+	if address := match.JoinURI(e.Bucket, e.Prefix); e.Pattern == "" {
 		s.add("object", address)
 	} else {
 		s.add("listing prefix", address)

@@ -50,7 +50,7 @@ func (l *ls) run(cmd *cobra.Command, args []string) error {
 		return cli.Usagef("ls shows one level: give one address, as in: scan ls s3://bucket/dir/")
 	case len(args) == 1 && args[0] != "s3://":
 		if bucket, prefix, err = match.SplitURI(args[0]); err != nil {
-			return cli.Usagef("%q is not the address of a bucket or folder: write it as s3://bucket/dir/", args[0])
+			return cli.Usagef("%q is not the address of a bucket or folder: write it as s3://bucket/dir/ or file:///dir/", args[0])
 		}
 	}
 	browser, err := l.browser(cmd)
@@ -89,5 +89,5 @@ func (l *ls) browser(cmd *cobra.Command) (browse.Browser, error) {
 	if err != nil {
 		return browse.Browser{}, cli.Usagef("%w", err)
 	}
-	return browse.Browser{Conn: connected.Conn(), RequestPayer: l.Options.Effort.RequestPayer}, nil
+	return browse.Browser{Conn: connected.Conn(), Lister: connected, RequestPayer: l.Options.Effort.RequestPayer}, nil
 }

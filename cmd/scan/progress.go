@@ -74,6 +74,9 @@ func progressLine(s pipeline.Stats, elapsed time.Duration, width int) string {
 		{5, dollars(s.Cost())},
 		{1, elapsed.Truncate(time.Second).String()},
 	}
+	if s.Unpriced {
+		parts = slices.Delete(parts, 4, 5)
+	}
 	if s.Retries > 0 {
 		parts = slices.Insert(parts, 4, part{4, humanize.Comma(s.Retries) + " retried"})
 	}
@@ -138,7 +141,9 @@ func statsText(s pipeline.Stats, elapsed time.Duration, complete bool) string {
 	} else {
 		line("requests", "%s", humanize.Comma(s.Requests))
 	}
-	line("cost", "%s at AWS's usual price, from within the region", dollars(s.Cost()))
+	if !s.Unpriced {
+		line("cost", "%s at AWS's usual price, from within the region", dollars(s.Cost()))
+	}
 	line("time", "%v (%s objects/s)", elapsed.Round(time.Millisecond), perSecond(s.Objects, elapsed))
 	if complete {
 		line("digest", "%016x", s.Digest)

@@ -14,6 +14,7 @@ import (
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
 	"github.com/s3scan/s3scan/fakes3"
+	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/pipeline"
 )
 
@@ -51,7 +52,7 @@ func (q *query) addDemo(cmd *cobra.Command) {
 }
 
 func (q *query) client(cmd *cobra.Command) (*s3.Client, error) {
-	if !q.demo {
+	if q.Options.Effort.Drivers = q.drivers(cmd.Flags().Args()...); !q.demo {
 		quiet, _ := cmd.Flags().GetBool("quiet") // false for a command without it
 		return flags.NewClient(cmd, q.access, func(warning string) { newConsole(cmd, quiet).warn(warning) })
 	}
@@ -61,6 +62,13 @@ func (q *query) client(cmd *cobra.Command) (*s3.Client, error) {
 	server := fakes3.New(fakes3.Options{})
 	server.AddDemo(time.Now())
 	return server.Client(), nil
+}
+
+// drivers returns those for a scan of the first address among names.
+func (q *query) drivers(names ...string) driver.Set {
+	access := q.access
+	access.NoSignRequest = access.NoSignRequest || q.demo
+	return flags.Drivers(access, q.Options.Effort, names...)
 }
 
 // connect returns the scan's client, and puts that of the job's own files in the options if it is another.
@@ -93,7 +101,7 @@ func (q *query) compile(cmd *cobra.Command, args []string, client *s3.Client, co
 	if err != nil {
 		return nil, err
 	}
-	q.Options.Effort.Logger = con.log
+	q.Options.Effort.Logger, q.Options.Effort.Drivers = con.log, q.drivers(slices.Concat(dataset.Resources, dataset.Keys)...)
 	if err := q.openFrom(cmd, cmp.Or(q.Options.Files, client), con); err != nil {
 		return nil, err
 	}
@@ -123,7 +131,9 @@ func checkStdin(cmd *cobra.Command) error {
 }
 
 func (q *query) warnOfEncryption(cmd *cobra.Command, con *console) {
-	inS3 := func(path string) bool { return strings.Contains(path, "://") }
+	inS3 := func(path string) bool {
+		return strings.HasPrefix(strings.ToLower(path), "s3") && strings.Contains(path, "://")
+	}
 	if q.access.SSE+q.access.SSEKMSKeyID != "" && len(flagsWhere(cmd, inS3, "output", "state", "hints")) == 0 {
 		con.warn("nothing is encrypted: --sse and --sse-kms-key-id are for what scan itself writes to an s3:// address")
 	}

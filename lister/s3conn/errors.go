@@ -31,6 +31,8 @@ type Error struct {
 	// Status and Code are those of S3's reply, if there was one. A reply to HEAD has no Code of its own.
 	Status int
 	Code   string
+	// Bucket is that of the Call.
+	Bucket string
 
 	retry Retry
 	text  string

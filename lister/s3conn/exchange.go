@@ -133,6 +133,7 @@ func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, t
 	secrets := secretsOf(x.request)
 	if e, ok := errors.AsType[*Error](err); ok {
 		own := *e // a try may return the same one each time
+		own.Bucket = call.Bucket
 		own.peer, own.text, own.cause = peerOf(socket), redact.Text(e.text, secrets...), redact.Error(e.cause, secrets...)
 		return &own
 	}

@@ -18,6 +18,8 @@ import (
 // the caller's to keep. Only a nil error means that the list is complete.
 type Browser struct {
 	Conn *s3conn.Conn
+	// Lister lists the folders of the stores other than S3.
+	Lister *lister.Lister
 	// RequestPayer agrees to pay for the requests to a requester-pays bucket.
 	RequestPayer bool
 	// Warn, if set, is told of what a server is known to leave out.

@@ -13,7 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/dustin/go-humanize"
 
+	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/s3conn"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
@@ -58,11 +60,32 @@ func (b Browser) Buckets(ctx context.Context, each func([]Entry) error) error {
 // Level lists the folders and files whose keys start with prefix and go no deeper: for "logs/",
 // all that is in that folder. Each page is in order of name. Nothing is excluded.
 func (b Browser) Level(ctx context.Context, bucket, prefix string, each func([]Entry) error) error {
+	list := b.levelInS3
+	if !match.InS3(bucket) && b.Lister != nil {
+		list = b.levelElsewhere
+	}
+	if err := list(ctx, bucket, prefix, each); err != nil {
+		return fmt.Errorf("list %q: %w", match.JoinURI(bucket, prefix), err)
+	}
+	return nil
+}
+
+func (b Browser) levelElsewhere(ctx context.Context, bucket, prefix string, each func([]Entry) error) error {
+	return b.Lister.Level(ctx, bucket, prefix, func(objects []lister.Object) error {
+		entries := make([]Entry, len(objects))
+		for i, o := range objects {
+			entries[i] = Entry{Name: o.Key[len(keypath.Folder(prefix)):], Time: o.Modified, Size: o.Size}
+		}
+		return each(entries)
+	})
+}
+
+func (b Browser) levelInS3(ctx context.Context, bucket, prefix string, each func([]Entry) error) error {
 	folder, asked := keypath.Folder(prefix), prefix
 	if s3conn.IsDirectoryBucket(bucket) {
 		asked = folder
 	}
-	err := follow(ctx, b.Conn, bucket, each, func(ctx context.Context, token string, option func(*s3.Options)) (p page[Entry, string], _ error) {
+	return follow(ctx, b.Conn, bucket, each, func(ctx context.Context, token string, option func(*s3.Options)) (p page[Entry, string], _ error) {
 		out, err := b.Conn.Client().ListObjectsV2(ctx, &s3.ListObjectsV2Input{
 			Bucket: &bucket, Prefix: optional(asked), Delimiter: aws.String("/"), ContinuationToken: optional(token),
 			EncodingType: types.EncodingTypeUrl, RequestPayer: b.payer(),
@@ -91,10 +114,6 @@ func (b Browser) Level(ctx context.Context, bucket, prefix string, each func([]E
 		p.more, p.next = *out.IsTruncated, aws.ToString(out.NextContinuationToken)
 		return p, d.err
 	})
-	if err != nil {
-		return fmt.Errorf("list %q: %w", "s3://"+bucket+"/"+prefix, err)
-	}
-	return nil
 }
 
 // Write writes a line for each entry, for people: time, rounded size and name. A name that could

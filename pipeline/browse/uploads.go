@@ -16,6 +16,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/s3scan/s3scan/lister/s3conn"
+	"github.com/s3scan/s3scan/match"
 )
 
 // An Upload is a multipart upload that was neither completed nor aborted. Its parts are billed.
@@ -41,7 +42,7 @@ func (b Browser) Uploads(ctx context.Context, bucket, prefix string, each func([
 		err = follow(ctx, b.Conn, bucket, each, l.fetch)
 	}
 	if err != nil {
-		return fmt.Errorf("list the unfinished uploads of %q: %w", "s3://"+bucket+"/"+prefix, err)
+		return fmt.Errorf("list the unfinished uploads of %q: %w", match.JoinURI(bucket, prefix), err)
 	}
 	if strings.HasPrefix(l.server, "MinIO") && b.Warn != nil {
 		b.Warn("MinIO may list only the uploads begun since it last started")
@@ -125,7 +126,7 @@ func (b Browser) Size(ctx context.Context, u Upload) (bytes int64, _ error) {
 		err = ErrUploadGone
 	}
 	if err != nil {
-		return 0, fmt.Errorf("list the parts of an upload to %q: %w", "s3://"+u.Bucket+"/"+u.Key, err)
+		return 0, fmt.Errorf("list the parts of an upload to %q: %w", match.JoinURI(u.Bucket, u.Key), err)
 	}
 	return bytes, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 )
@@ -109,8 +110,8 @@ func (*adder) extension(o *pipeline.Object) (string, bool) {
 }
 
 func (a *adder) folder(o *pipeline.Object) (string, bool) {
-	uri := "s3://" + o.Bucket + "/" + keypath.Folder(o.Key)
-	end := len("s3://") + len(o.Bucket) + 1
+	uri := match.JoinURI(o.Bucket, keypath.Folder(o.Key))
+	end := len(match.Lead(o.Bucket)) + len(o.Bucket) + 1
 	if i := slices.IndexFunc(a.Roots, func(root string) bool { return strings.HasPrefix(uri, root) }); i >= 0 {
 		end = max(end, len(a.Roots[i]))
 	}

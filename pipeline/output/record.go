@@ -6,12 +6,13 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
 
 func (e *textEncoder) appendJSON(b []byte, o *pipeline.Object) []byte {
-	b = append(b, `{"uri":"s3://`...)
+	b = append(append(b, `{"uri":"`...), match.Lead(o.Bucket)...)
 	bucket := len(b)
 	b = append(text.AppendJSON(b, o.Bucket), '/')
 	key := len(b)
@@ -42,7 +43,7 @@ func (e *textEncoder) appendJSON(b []byte, o *pipeline.Object) []byte {
 
 // appendCSV has the key only inside the URI, which no spreadsheet takes for a formula.
 func (e *textEncoder) appendCSV(b []byte, o *pipeline.Object) []byte {
-	b = append(text.AppendCSV(b, "s3://", o.Bucket, "/", o.Key, o.VersionQuery()), ',')
+	b = append(text.AppendCSV(b, match.Lead(o.Bucket), o.Bucket, "/", o.Key, o.VersionQuery()), ',')
 	b = append(strconv.AppendInt(b, o.Size, 10), ',')
 	if !o.Modified.IsZero() {
 		b = e.clock.Append(b, o.Modified)

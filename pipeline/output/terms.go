@@ -46,7 +46,9 @@ func oneFolder(first, root record.Root) error {
 }
 
 func oneBucket(reader, first, bucket string) error {
-	if bucket != first {
+	if !match.InS3(bucket) {
+		return fmt.Errorf("%s is for S3 alone, and %q is not there: give --format uri or jsonl", reader, bucket+"/")
+	} else if bucket != first {
 		return fmt.Errorf("the list would hold the buckets %q and %q, and %s takes one: scan each by itself", first, bucket, reader)
 	}
 	return nil

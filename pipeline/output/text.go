@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
@@ -119,8 +120,8 @@ type textEncoder struct {
 
 	clock text.Clock
 	// The bucket last seen, and whether it has a control character.
-	bucket    string
-	oddBucket bool
+	bucket, lead string
+	oddBucket    bool
 	// The partitions last seen, and how the format spells them.
 	partitions []pipeline.Partition
 	spelled    []byte
@@ -156,8 +157,8 @@ func (e *textEncoder) flush(n int) error {
 }
 
 func (e *textEncoder) quotes(o *pipeline.Object) bool {
-	if o.Bucket != e.bucket {
-		e.bucket, e.oddBucket = strings.Clone(o.Bucket), text.HasControl(o.Bucket)
+	if o.Bucket != e.bucket || o.Bucket == "" {
+		e.bucket, e.lead, e.oddBucket = strings.Clone(o.Bucket), match.Lead(o.Bucket), text.HasControl(o.Bucket)
 	}
 	quotes := e.format.quotes(o.Key, e.oddBucket)
 	if quotes && e.warn != nil {
@@ -188,7 +189,7 @@ func (e *textEncoder) add(o *pipeline.Object) error {
 		if e.quotes(o) {
 			b = strconv.AppendQuote(b, o.URI())
 		} else {
-			b = appendVersionQuery(append(append(append(append(b, "s3://"...), o.Bucket...), '/'), o.Key...), o)
+			b = appendVersionQuery(append(append(append(append(b, e.lead...), o.Bucket...), '/'), o.Key...), o)
 		}
 	case Key, Key0:
 		if e.quotes(o) {

@@ -21,9 +21,9 @@ var (
 	errDocument = errors.New("a document")
 	errLong     = errors.New("it is in the long format, which rounds sizes: save the list as jsonl, csv or parquet")
 
-	longLine      = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ|-) +(-|[\d.]+ \w+)  \S+ +"?s3://`)
+	longLine      = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ|-) +(-|[\d.]+ \w+)  \S+ +"?\w+://`)
 	awsLine       = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +\d| {20,}PRE |Total Objects: )`)
-	addressLine   = regexp.MustCompile(`^"?(?i:s3[an]?)://`)
+	addressLine   = regexp.MustCompile(`^"?(?i:s3[an]?|gs|az|abfss?|wasbs?|file)://`)
 	batchLine     = regexp.MustCompile(`^"?([a-z0-9][a-z0-9._-]*|arn:[\w:/.-]+)"?([,;\t])"?[\w.~%/+*!'()=-]+"?([,;\t]"?[\w.+/=-]*"?)?$`)
 	ourFile       = regexp.MustCompile(`^s3scan (\w+) \d+\n`)
 	documentStart = regexp.MustCompile(`^\s*\{\s*("|$)`)

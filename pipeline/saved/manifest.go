@@ -265,7 +265,7 @@ func (l *Listing) findData(ctx context.Context, at string, m manifest) (func(key
 	ways := []func(string) string{in("../../data/"), in("../data/"), in("../")}
 	if blob.IsAddress(at) {
 		inBucket := func(bucket string) func(string) string {
-			return func(key string) string { return "s3://" + bucket + "/" + key }
+			return func(key string) string { return match.JoinURI(bucket, key) }
 		}
 		own, _, _ := match.SplitURI(at)
 		ways = slices.Insert(ways, 0, inBucket(own))

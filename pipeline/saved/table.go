@@ -90,7 +90,7 @@ func (t *table) format(end byte, decode func(string) (string, error)) (*format, 
 				cells[p.Index] = strings.TrimPrefix(cells[p.Index], "'")
 			}
 		}
-		if !hasBucket && strings.HasPrefix(cells[key], "s3://") {
+		if !hasBucket && strings.Contains(cells[key], "://") && addressLine.MatchString(cells[key]) {
 			return nil, fmt.Errorf("the key %.80q is an address: name its column uri", cells[key])
 		}
 		if decode != nil {

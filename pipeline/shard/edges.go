@@ -74,7 +74,7 @@ func (j *Job) stayed(ctx context.Context, job int, key string, since time.Time) 
 	if err != nil {
 		return false, err
 	}
-	err = l.Run(ctx, []lister.Job{{Bucket: j.question.Sources[job].Bucket, Work: lister.Named(key)}}, func(p lister.Page) error {
+	err = l.Run(ctx, []lister.Job{{Bucket: j.question.Sources[job].Bucket, Root: key, Work: lister.Named(key)}}, func(p lister.Page) error {
 		for _, o := range p.Objects {
 			old = o.Modified.Before(since)
 		}

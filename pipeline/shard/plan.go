@@ -61,9 +61,9 @@ func (o PlanOptions) Validate(place Place, scan *pipeline.Scan) error {
 		terms.Faults = append(terms.Faults, fmt.Errorf("a job cannot have %d shards: give 1 to %d", o.Shards, MaxShards))
 	}
 	// The shards would list each other's files, and so no two runs would agree.
-	if blob.IsAddress(place.Path) && blob.Server(place.files()) == blob.Server(place.Client) &&
+	if (!blob.InS3(place.Path) || blob.Server(place.files()) == blob.Server(place.Client)) &&
 		slices.ContainsFunc([]string{planFile, Shard(0).receiptFile(), "parts/00000-a" + format.extension}, func(name string) bool {
-			verdict, err := scan.ExplainKey(strings.TrimSuffix(place.Path, "/") + "/" + name)
+			verdict, err := scan.ExplainKey(strings.TrimSuffix(blob.Address(place.Path), "/") + "/" + name)
 			return err == nil && verdict.Kept
 		}) {
 		terms.Faults = append(terms.Faults, fmt.Errorf("the scan would list the job's own files in %q: keep the job elsewhere, or exclude its folder", place.Path))

@@ -154,6 +154,9 @@ func (j *Job) effort(own lister.Options) lister.Options {
 		own.Listing = planned.Listing
 	}
 	own.RequestPayer = own.RequestPayer || j.place.Effort.RequestPayer || planned.RequestPayer
+	if own.Drivers == nil {
+		own.Drivers = j.place.Effort.Drivers
+	}
 	own.URLEncodedKeys = own.URLEncodedKeys || planned.URLEncodedKeys
 	return own
 }

@@ -57,7 +57,7 @@ func (s store) failure(operation, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if errors.Is(err, fs.ErrPermission) && blob.IsAddress(s.dir) {
+	if errors.Is(err, fs.ErrPermission) && blob.InS3(s.dir) {
 		err = fmt.Errorf("%w; a job needs s3:GetObject, s3:PutObject and s3:ListBucket on its prefix", err)
 	}
 	return fmt.Errorf("%s %q: %w", operation, s.path(name), err)

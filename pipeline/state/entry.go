@@ -146,13 +146,7 @@ func (p paths) appendPath(b []byte, o *record.Object) []byte {
 
 // objectAt undoes appendPath.
 func (p paths) objectAt(path []byte) (o record.Object) {
-	text := string(path)
-	o.Bucket, o.Key, _ = strings.Cut(text, "/")
-	if strings.HasPrefix(text, "arn:") { // an access point's may have slashes of its own
-		if bucket, key, err := match.SplitURI("s3://" + text); err == nil {
-			o.Bucket, o.Key = bucket, key
-		}
-	}
+	o.Bucket, o.Key = match.SplitPath(string(path))
 	if key, id, ok := strings.Cut(o.Key, "\x00\x00"); ok && p.byVersion {
 		o.Key, o.Version = strings.ReplaceAll(key, "\x00\x01", "\x00"), &record.Version{ID: id}
 	}

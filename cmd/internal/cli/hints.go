@@ -16,6 +16,7 @@ import (
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/s3conn"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 )
 
@@ -39,7 +40,12 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 	if answer != nil && demandsVirtualHosts.MatchString(answer.Error()) {
 		return []string{"the server takes only BUCKET.host: " + useVirtualHosts}
 	}
+	inS3 := answer == nil || match.InS3(answer.Bucket) // another store's driver names the right or the setting itself
 	switch {
+	case !inS3:
+		if (is(lister.ErrDenied) || is(lister.ErrCredentials)) && answer.Bucket != "file://" {
+			offer("no-sign-request", "if it is public, try --no-sign-request")
+		}
 	case errors.As(err, new(*pipeline.DoubtError)) && !strings.Contains(err.Error(), "--allow-empty") && !strings.Contains(err.Error(), "--from-complete"),
 		is(pipeline.ErrInvalid) && strings.Contains(err.Error(), "skips nothing"):
 		offer("superset", "if your reader filters the rows itself, --superset keeps what is in doubt")
@@ -71,7 +77,7 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 	switch {
 	case is(lister.ErrNoSuchBucket) && given("demo"):
 		list = append(list, "the demo has the buckets logs, audit, blobs, users and drop")
-	case is(lister.ErrNoSuchBucket):
+	case is(lister.ErrNoSuchBucket) && inS3:
 		list = append(list, "check the bucket's name, and that --endpoint-url or AWS_ENDPOINT_URL names its server")
 	}
 	if (is(lister.ErrNoSuchBucket) || is(s3conn.Refused) || is(lister.ErrBadReply)) && !given("demo") && inPathStyle(err) {
@@ -100,7 +106,7 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 	case answer.Status >= http.StatusInternalServerError:
 		list = append(list, "the fault is the server's: try again later, or wait longer with --retry-for")
 	}
-	if is(lister.ErrBadReply) || is(s3conn.NotS3) {
+	if inS3 && is(lister.ErrBadReply) || is(s3conn.NotS3) {
 		list = append(list, "check that --endpoint-url names an S3 API, and not a console or a proxy's page")
 	}
 	if is(lister.ErrDisorder) {

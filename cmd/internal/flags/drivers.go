@@ -2,6 +2,7 @@ package flags
 
 import (
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/local"
 )
 
 // drivers gives each scheme but S3's its driver. Making one does no I/O.
@@ -20,6 +21,6 @@ func drivers(access driver.Access) driver.Set {
 	serve(nil, "az", "abfs", "abfss", "wasb", "wasbs")
 
 	// Local folders.
-	serve(nil, "file")
+	serve(local.Driver{}, "file")
 	return set
 }

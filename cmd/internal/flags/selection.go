@@ -143,6 +143,9 @@ func resources(arg string) ([]string, error) {
 	if len(list) == 0 { // an unset shell variable must not shorten the list unseen
 		return nil, cli.Usagef("the argument %q holds no resource: give one such as 's3://bucket/dir/**'", arg)
 	}
+	if err := RefusePath(list[0]); err != nil {
+		return nil, err
+	}
 	for _, r := range list[1:] {
 		if !strings.Contains(r, "://") {
 			return nil, cli.Usagef("%q after a comma is not an S3 address: for a comma in a key, write [,] or add --literal", r)

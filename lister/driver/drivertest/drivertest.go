@@ -44,7 +44,7 @@ func Listing(t *testing.T, store Store) {
 		if err != nil {
 			return nil, err
 		}
-		job.Bucket = bucket
+		job.Bucket, job.Root = bucket, root
 		err = l.Run(t.Context(), []lister.Job{job}, func(p lister.Page) error {
 			for _, o := range p.Objects {
 				if got = append(got, strings.Clone(strings.TrimPrefix(o.Key, root))); !job.Folders && (o.Modified.IsZero() || o.ETag == "") {

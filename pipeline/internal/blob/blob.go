@@ -1,4 +1,4 @@
-// Package blob reads and writes one named file, wherever it is. A name is a local path or an s3://
+// Package blob reads and writes one named file, wherever it is. A name is a local path or an
 // address, and no other package asks which.
 //
 // Errors do not repeat the name. That for a missing file is fs.ErrNotExist, and that for a denied
@@ -18,6 +18,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/local"
 	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/match"
@@ -105,10 +107,10 @@ var (
 // A Store is the way to files. The zero Store reaches only local ones.
 type Store struct{ bucket *bucket }
 
-// New returns a Store whose addresses go through client, which may be nil, with the patience, the
-// payer and the logger of effort. Its limits on requests are for listings, and do not apply.
+// New returns a Store whose addresses go through client, which may be nil, with the drivers, the
+// patience, the payer and the logger of effort. Its limits on requests are for listings, and do not apply.
 func New(client *s3.Client, effort lister.Options) Store {
-	if client == nil {
+	if client == nil && len(effort.Drivers) == 0 {
 		return Store{}
 	}
 	return Store{&bucket{Store: remote.Connect(client, effort), effort: effort}}
@@ -121,7 +123,7 @@ func Beside(conn *s3conn.Conn, effort lister.Options) Store {
 
 // At returns the place of a name. Its error is a refusal.
 func (s Store) At(name string) (Place, error) {
-	_, _, err := match.SplitURI(name)
+	bucket, key, err := match.SplitURI(name)
 	switch {
 	case !IsAddress(name):
 		return disk{}, nil
@@ -129,10 +131,33 @@ func (s Store) At(name string) (Place, error) {
 		return nil, refusal.Errorf("the address holds a signature or a password: give one such as s3://bucket/key, and credentials in a profile or the environment")
 	case err != nil:
 		return nil, refusal.Errorf("give a local name, or an address such as s3://bucket/key")
-	case s.bucket == nil:
+	case bucket == "file://":
+		return nil, refusal.Errorf("give a local file by its path, as %q", local.Path(key))
+	case match.InS3(bucket) && (s.bucket == nil || s.bucket.Conn.Client() == nil):
 		return nil, refusal.Errorf("an s3:// address needs an S3 client")
+	case match.InS3(bucket):
+		return s.bucket, nil
+	case s.bucket != nil:
+		if files, ok := s.bucket.effort.Drivers.For(bucket).(driver.Files); ok {
+			return driven{s.bucket, files}, nil
+		}
 	}
-	return s.bucket, nil
+	return nil, refusal.Errorf("there is no driver that keeps files at such an address")
+}
+
+// InS3 reports whether name is an address in S3.
+func InS3(name string) bool {
+	bucket, _, err := match.SplitURI(name)
+	return err == nil && match.InS3(bucket)
+}
+
+// Address returns the address by which a scan would know a file.
+func Address(name string) string {
+	if IsAddress(name) {
+		return name
+	}
+	address, _ := local.Address(name) // then it is no file's
+	return address
 }
 
 // Hold keeps connections open until release is called.

@@ -117,7 +117,7 @@ func (*bucket) MakeFolder(string) error { return nil }
 // Folders fails with fs.ErrNotExist where there are none, since S3 has no empty folders.
 func (b *bucket) Folders(ctx context.Context, dir string) (names []string, err error) {
 	o, e := b.object(b.Join(dir, "")), b.effort
-	l, err := lister.New(b.Conn.Client(), lister.Options{RequestTimeout: e.RequestTimeout, RetryFor: e.RetryFor, RequestPayer: e.RequestPayer, Logger: e.Logger})
+	l, err := lister.New(b.Conn.Client(), lister.Options{RequestTimeout: e.RequestTimeout, RetryFor: e.RetryFor, RequestPayer: e.RequestPayer, Logger: e.Logger, Drivers: e.Drivers})
 	if err != nil {
 		return nil, err
 	}
@@ -153,5 +153,5 @@ func (b *bucket) Join(dir, path string) string {
 	for ; strings.HasPrefix(path, "../"); path = path[len("../"):] {
 		key = keypath.Folder(strings.TrimSuffix(key, "/"))
 	}
-	return "s3://" + o.Bucket + "/" + key + path
+	return match.JoinURI(o.Bucket, key+path)
 }

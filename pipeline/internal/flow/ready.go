@@ -91,7 +91,7 @@ func (r *readying) judge(ctx context.Context, objects []record.Object) error {
 			continue
 		}
 		if r.waiting, o.Change = r.waiting+1, record.Waiting; r.first == "" {
-			r.first = "s3://" + o.Bucket + "/" + folder
+			r.first = match.JoinURI(o.Bucket, folder)
 		}
 	}
 	return err

@@ -41,7 +41,7 @@ func New(d question.Dataset, o question.Options, with Settings) (*Scan, error) {
 		return nil, err
 	}
 	s := &Scan{question: q, settings: with, files: blob.New(with.Files, with.Effort), latest: new(atomic.Pointer[Pass])}
-	if with.Client != nil {
+	if with.Client != nil || len(with.Effort.Drivers) > 0 {
 		if s.lister, err = lister.New(with.Client, with.Effort); err != nil {
 			return nil, refusal.Of(err)
 		} else if with.Files == nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
@@ -108,12 +109,12 @@ func (d *dealer) giveFolders(folder string) {
 func (d *dealer) absentBuckets() (doubts []string) {
 	for bucket, found := range d.buckets {
 		if !found && d.someBucket != "" {
-			doubts = append(doubts, fmt.Sprintf("the saved listing has no object of the bucket %q: it lists %q", bucket, "s3://"+d.someBucket+"/"))
+			doubts = append(doubts, fmt.Sprintf("the saved listing has no object of the bucket %q: it lists %q", bucket, match.JoinURI(d.someBucket, "")))
 		}
 	}
 	if src := d.q.Sources[0]; doubts == nil && d.isFile && d.someKey != "" && !src.Named() && !d.q.Folders && !slices.Contains(d.found, true) {
 		doubts = append(doubts, fmt.Sprintf("no row of the saved listing lies under %q; its first is %q: if its names are relative to a folder, give that with --from-root",
-			"s3://"+src.Bucket+"/"+src.Prefix, d.someKey))
+			match.JoinURI(src.Bucket, src.Prefix), d.someKey))
 	}
 	slices.Sort(doubts)
 	return doubts

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -27,7 +28,7 @@ func (r *listing) First(ctx context.Context, bucket, prefix string) (key string,
 }
 
 func (r *listing) first(ctx context.Context, bucket, prefix string) (key string, err error) {
-	err = r.lister.Run(ctx, []lister.Job{{Bucket: bucket, Work: lister.Under(prefix), Versions: r.q.ListsVersions()}}, func(page lister.Page) error {
+	err = r.lister.Run(ctx, []lister.Job{{Bucket: bucket, Root: prefix, Work: lister.Under(prefix), Versions: r.q.ListsVersions()}}, func(page lister.Page) error {
 		if len(page.Objects) == 0 {
 			return nil
 		}
@@ -57,7 +58,7 @@ func (r *listing) Reach(ctx context.Context, shares []record.Share) error {
 			key, err := r.first(ctx, at[0], at[1])
 			denied := errors.Is(err, lister.ErrDenied) || errors.Is(err, lister.ErrNoSuchBucket) // which the job itself will report
 			if denied {
-				r.note(func(report *record.Report) { report.Unlisted = append(report.Unlisted, "s3://"+at[0]+"/"+at[1]) })
+				r.note(func(report *record.Report) { report.Unlisted = append(report.Unlisted, match.JoinURI(at[0], at[1])) })
 			}
 			if denied || err == nil && key == "" {
 				for _, share := range shares {

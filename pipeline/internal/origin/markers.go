@@ -58,7 +58,7 @@ func (r *reading) Unmarked(_ context.Context, bucket string, folders []string) (
 func (r *listing) Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error) {
 	var jobs []lister.Job
 	for _, folder := range r.markers.unseen(bucket, folders) {
-		jobs = append(jobs, lister.Job{Bucket: bucket, Work: lister.Under(folder + r.markers.name)})
+		jobs = append(jobs, lister.Job{Bucket: bucket, Root: folder, Work: lister.Under(folder + r.markers.name)})
 	}
 	if jobs == nil {
 		return nil, nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
@@ -113,7 +114,7 @@ func (r *reading) Overlooks(bucket, key string) error {
 		return nil
 	} else if why := r.evidence.against(key); why != "" {
 		return &record.DoubtError{Why: fmt.Sprintf("%s may never have covered %q, since %s: ask only for what it was saved of, or if it is whole, give --from-complete",
-			r.name(), "s3://"+bucket+"/"+key, why)}
+			r.name(), match.JoinURI(bucket, key), why)}
 	}
 	return nil
 }

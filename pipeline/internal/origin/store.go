@@ -28,8 +28,16 @@ func (Store) Renew(context.Context) error { return nil }
 
 // Open implements [Origin].
 func (s Store) Open(q *question.Question, clues *question.Clues, d record.Demand) (Reader, error) {
-	if s.Lister == nil {
+	switch bucket := q.Sources[0].Bucket; {
+	case q.InS3() && (s.Lister == nil || s.Lister.Conn().Client() == nil):
 		return nil, refusal.Errorf("the scan has no S3 client: give New one, such as NewClient's")
+	case q.InS3():
+	case s.Effort.Drivers.For(bucket) == nil:
+		return nil, refusal.Errorf("the scan has no driver for %q: give it one in Options.Drivers", bucket+"/")
+	case d.Uploads:
+		return nil, refusal.Errorf("unfinished uploads are listed in S3 alone, and %q is not there: leave out --uploads", bucket+"/")
+	case q.TestsRestored():
+		return nil, refusal.Errorf("only S3 says which objects are restored, and %q is not there: test _file.storage_class", bucket+"/")
 	}
 	r := &listing{clues: clues, q: q, demand: d, effort: s.Effort, hints: cmp.Or(d.Hints, s.Hints), guides: q.NewGuides(clues)}
 	r.effort.Thrifty, r.effort.PositionEvery = r.effort.Thrifty || d.Limit > 0, d.PositionEvery
@@ -63,8 +71,11 @@ func (r *listing) Report() record.Report {
 
 func (r *listing) Read(ctx context.Context, shares []record.Share, deliver func(lister.Page) error) error {
 	jobs := make([]lister.Job, len(shares))
+	d := r.demand
+	bare := d.Plain && d.PositionEvery == 0 && (d.Fields|d.Shows|r.q.Tests())&^(record.FieldKey|record.FieldBucket) == 0
 	for i, share := range shares {
 		jobs[i] = r.guides.Job(share)
+		jobs[i].Bare = bare
 	}
 	if err := r.giveHints(ctx, shares, jobs); err != nil {
 		return err

@@ -148,7 +148,7 @@ func (h *holding) sets(src record.Covered) (sets []match.Rooted) {
 // lacks is Beyond for the keys that a resource of another holding selects.
 func (h *holding) lacks(src record.Covered, asked *holding) string {
 	related := func(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
-	root := "s3://" + src.Bucket + "/"
+	root := match.JoinURI(src.Bucket, "")
 	if i := slices.IndexFunc(h.Unlisted, func(prefix string) bool { return related(prefix, root+src.Prefix) }); i >= 0 && !h.has[src] {
 		return fmt.Sprintf("was saved without the right to list %q: leave that out, or list the bucket", h.Unlisted[i])
 	}
@@ -174,7 +174,7 @@ func (h *holding) lacks(src record.Covered, asked *holding) string {
 	}
 	var of []string
 	for _, s := range h.Sources[:min(len(h.Sources), 3)] {
-		of = append(of, "s3://"+s.Bucket+"/"+s.Prefix+s.Glob)
+		of = append(of, match.JoinURI(s.Bucket, s.Prefix+s.Glob))
 	}
 	if len(h.Sources) > len(of) {
 		of = append(of, "...")

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
@@ -67,7 +68,7 @@ func (src Source) AsGlob() string {
 	if glob == path || src.rooted {
 		return ""
 	}
-	return fmt.Sprintf("a resource is a glob, so if that is SQL's %% or a regular expression, write %q", "s3://"+src.Bucket+"/"+glob)
+	return fmt.Sprintf("a resource is a glob, so if that is SQL's %% or a regular expression, write %q", match.JoinURI(src.Bucket, glob))
 }
 
 var placeholder = regexp.MustCompile(`\{([\pL_][\pL\pN_-]*)\}`)
@@ -79,5 +80,5 @@ func placeholderNote(src Source) string {
 		return ""
 	}
 	return fmt.Sprintf("in a resource, %s matches only the text %q: write %q, and name the folder in the partition path",
-		m[0], m[1], "s3://"+src.Bucket+"/"+src.Prefix+placeholder.ReplaceAllString(src.Glob(), "*"))
+		m[0], m[1], match.JoinURI(src.Bucket, src.Prefix+placeholder.ReplaceAllString(src.Glob(), "*")))
 }

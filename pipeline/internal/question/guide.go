@@ -51,7 +51,7 @@ type adviser struct {
 // Job returns a share as a lister takes it.
 func (gs *Guides) Job(share record.Share) lister.Job {
 	src := &gs.q.Sources[share.Job]
-	job := lister.Job{Bucket: src.Bucket, Work: share.Work, Folders: gs.q.Folders, Versions: gs.q.ListsVersions(), Restores: gs.q.TestsRestored()}
+	job := lister.Job{Bucket: src.Bucket, Root: src.Prefix, Work: share.Work, Folders: gs.q.Folders, Versions: gs.q.ListsVersions(), Restores: gs.q.TestsRestored()}
 	if !src.Named() {
 		if job.Guide = (&guide{gs, share.Job}); gs.wide != nil {
 			job.Guide = alsoGuide{gs.q, src.Bucket, job.Guide, &guide{gs.wide, share.Job}}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 )
 
 func wasCurrent(o *lister.Object, at time.Time) bool {
@@ -27,5 +28,5 @@ func unknownPast(o *lister.Object, at time.Time) string {
 
 func (t *Tests) doubtPast(key, why string) {
 	t.doubt = fmt.Sprintf("--as-of cannot tell what %q was at %s: %s; look at it with --versions, or leave it out with --exclude",
-		"s3://"+t.src.Bucket+"/"+key, t.q.Then.UTC().Format(time.RFC3339), why)
+		match.JoinURI(t.src.Bucket, key), t.q.Then.UTC().Format(time.RFC3339), why)
 }

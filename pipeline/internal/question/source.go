@@ -77,7 +77,7 @@ func (src Source) countSegments() int {
 }
 
 // Root returns the address of the listing prefix.
-func (src Source) Root() string { return "s3://" + src.Bucket + "/" + src.Prefix }
+func (src Source) Root() string { return match.JoinURI(src.Bucket, src.Prefix) }
 
 // Scope returns what package prune needs to know of the source.
 func (src Source) Scope() prune.Scope {
@@ -118,12 +118,32 @@ func (q *Question) readSources() error {
 		src.scheme = schemeOf(uri)
 		add(src, err)
 	}
+	if len(q.Sources) > 0 {
+		errs = append(errs, q.checkStore())
+	}
 	for job := range len(q.Sources) {
 		for _, src := range q.variantsOf(job) {
 			add(src, nil)
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// InS3 reports whether the question is about S3.
+func (q *Question) InS3() bool { return match.InS3(q.Sources[0].Bucket) }
+
+// checkStore refuses a second scheme, and what only S3 has.
+func (q *Question) checkStore() error {
+	first := q.Sources[0]
+	for _, src := range q.Sources {
+		if src.scheme != first.scheme && !(q.InS3() && match.InS3(src.Bucket)) {
+			return fmt.Errorf("one scan has one scheme, and %q and %q differ: scan each by itself", first, src)
+		}
+	}
+	if q.ListsVersions() && !q.InS3() {
+		return fmt.Errorf("versions are listed in S3 alone, and %q is not there: leave out --versions and --as-of", first)
+	}
+	return nil
 }
 
 func checkPath(src Source) error {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 )
 
@@ -39,7 +40,7 @@ func (c *Clues) seeFolder(src *Source, prefix string) {
 func (c *Clues) noteTable(src *Source, kind, root string) {
 	if c.table.Load() == nil && len(root) >= len(src.Prefix) { // or else it is the log that was asked for
 		c.table.CompareAndSwap(nil, new(fmt.Sprintf("%q is %s table, and only its log knows which files are live: this list has replaced and deleted ones too, so read its rows with a reader of that format",
-			"s3://"+src.Bucket+"/"+root, kind)))
+			match.JoinURI(src.Bucket, root), kind)))
 	}
 }
 

@@ -86,7 +86,7 @@ func (t *Tests) keepUntold(o *lister.Object) ([]prune.Partition, bool) {
 	partitions, keep := t.Judge().Keep(f)
 	if keep != ifRestored {
 		t.doubt = fmt.Sprintf("%s is not known for %q, in the class %.40q: the server is not AWS and sent no RestoreStatus, so it may ignore the question; "+
-			"name objects in full, which asks HeadObject, or test _file.storage_class", prune.RestoredColumn, "s3://"+t.src.Bucket+"/"+o.Key, o.StorageClass)
+			"name objects in full, which asks HeadObject, or test _file.storage_class", prune.RestoredColumn, match.JoinURI(t.src.Bucket, o.Key), o.StorageClass)
 	}
 	return partitions, keep || ifRestored
 }

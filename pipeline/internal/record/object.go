@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/prune"
 )
 
 // An Object is one selected object.
 type Object struct {
-	Bucket       string
+	Bucket       string // outside S3 it has its scheme, as in "gs://logs"
 	Key          string
 	Size         int64
 	Modified     time.Time // in UTC
@@ -29,8 +30,8 @@ type Object struct {
 	Change Change
 }
 
-// URI returns "s3://bucket/key", with the key as it is stored, and then any [Object.VersionQuery].
-func (o Object) URI() string { return "s3://" + o.Bucket + "/" + o.Key + o.VersionQuery() }
+// URI returns the address, such as "s3://bucket/key", with the key as it is stored, and then any [Object.VersionQuery].
+func (o Object) URI() string { return match.JoinURI(o.Bucket, o.Key+o.VersionQuery()) }
 
 // Partition returns the value of the path key with this name. It reports false if there is none,
 // or the value is null.

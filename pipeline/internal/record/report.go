@@ -59,6 +59,9 @@ type Stats struct {
 	Sum
 	OtherTimes, Pruned, Unmatched, Markers, Excluded, Own, Duplicates int64
 	Hidden                                                            []Hidden
+
+	// Unpriced says that the store is not S3, whose prices are the only ones known.
+	Unpriced bool `json:"-"`
 }
 
 // Hidden is what one exclusion dropped.
@@ -75,8 +78,11 @@ func (s Stats) Judged() int64 {
 // These are S3 Standard's prices in us-east-1.
 const dollarsPerList, dollarsPerHead = 0.005 / 1000, 0.0004 / 1000
 
-// Cost estimates the price of the requests in US dollars, from within the bucket's region.
+// Cost estimates the price of the requests in US dollars, from within the bucket's region. It is zero if they are Unpriced.
 func (s Stats) Cost() float64 {
+	if s.Unpriced {
+		return 0
+	}
 	return float64(s.Requests-s.Heads)*dollarsPerList + float64(s.Heads)*dollarsPerHead
 }
 

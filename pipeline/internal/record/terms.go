@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
@@ -49,7 +50,12 @@ type Schema struct {
 // A Root is the folder that a resource's paths are relative to.
 type Root struct{ Scheme, Bucket, Prefix string }
 
-func (r Root) String() string { return r.Scheme + "://" + r.Bucket + "/" + r.Prefix }
+func (r Root) String() string {
+	if !match.InS3(r.Bucket) {
+		return match.JoinURI(r.Bucket, r.Prefix)
+	}
+	return r.Scheme + "://" + r.Bucket + "/" + r.Prefix
+}
 
 // Schema returns that of the stream's list.
 func (t Trait) Schema() Schema {

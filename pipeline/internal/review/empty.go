@@ -112,7 +112,7 @@ func (r *Review) whyExcluded() string {
 		return ""
 	}
 	entry := match.NewMatcher(r.q.Exclusions...).Covers(f.Key[len(r.q.Sources[f.Job].Prefix):])
-	return fmt.Sprintf("everything under %q is excluded, by %q", "s3://"+r.q.Sources[f.Job].Bucket+"/"+f.Key, r.q.Exclusions[entry])
+	return fmt.Sprintf("everything under %q is excluded, by %q", match.JoinURI(r.q.Sources[f.Job].Bucket, f.Key), r.q.Exclusions[entry])
 }
 
 func (r *Review) whyUnmatched() string {
@@ -153,12 +153,12 @@ func whyNothingListed(q *question.Question, stats record.Stats) string {
 	if len(next) == 1 {
 		where += next[0]
 	}
-	why := fmt.Sprintf("%s starts with %q", what, "s3://"+src.Bucket+"/"+where)
+	why := fmt.Sprintf("%s starts with %q", what, match.JoinURI(src.Bucket, where))
 	if _, more := glob.Below(where[len(src.Prefix):]); len(more) > 0 || stats.Listed > 0 {
 		why = fmt.Sprintf("%s under %q matches %q", what, src.Root(), src.Glob())
 	}
 	if escaped := escapedValues(src.Prefix + src.Glob()); escaped != "" {
-		why += fmt.Sprintf(": Hive and Spark escape a folder's value, as in %q, and Iceberg writes a space as +", "s3://"+src.Bucket+"/"+escaped)
+		why += fmt.Sprintf(": Hive and Spark escape a folder's value, as in %q, and Iceberg writes a space as +", match.JoinURI(src.Bucket, escaped))
 	}
 	if len(q.Asked()) > 1 {
 		why += ", and the other resources select nothing either"

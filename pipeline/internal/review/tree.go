@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -87,7 +88,7 @@ func (r *Review) whatIsThere(ctx context.Context, src question.Source) string {
 	case key == "":
 		return ", since there is none"
 	case deeper && len(above) > len(src.Prefix) && strings.HasPrefix(src.Glob(), "AWSLogs/"):
-		return fmt.Sprintf("; %q is there, so write %q", key, "s3://"+src.Bucket+"/"+above+"/")
+		return fmt.Sprintf("; %q is there, so write %q", key, match.JoinURI(src.Bucket, above+"/"))
 	}
 	return fmt.Sprintf("; %s, and the first key is %q: give the root where the tree starts, or a template that spells such keys", wanted, key)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 	"github.com/s3scan/s3scan/pipeline/output"
@@ -160,7 +161,7 @@ func (e *encoder) gather(objects []pipeline.Object) error {
 			return fmt.Errorf("write %q: %w", o.URI(), text.ErrNotUTF8)
 		}
 		start := len(e.uris)
-		e.uris = append(append(append(append(e.uris, "s3://"...), o.Bucket...), '/'), o.Key...)
+		e.uris = append(append(append(append(e.uris, match.Lead(o.Bucket)...), o.Bucket...), '/'), o.Key...)
 		e.uris = append(e.uris, o.VersionQuery()...)
 		c[colURI] = append(c[colURI], parquet.ByteArrayValue(e.uris[start:]))
 		c[colBucket] = append(c[colBucket], value(o.Bucket))

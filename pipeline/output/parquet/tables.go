@@ -113,7 +113,7 @@ func (t *table[Row]) Encode(objects []pipeline.Object) error {
 	t.rows = t.rows[:0]
 	for i := range objects {
 		o := &objects[i]
-		row, err := t.row(t.scheme+"://"+o.Bucket+"/"+o.Key, o)
+		row, err := t.row(record.Root{Scheme: t.scheme, Bucket: o.Bucket, Prefix: o.Key}.String(), o)
 		switch {
 		case t.scheme == "":
 			err = errors.New("the table's location is not known: scan it by itself, and in Go give the format to Target.List")

@@ -54,7 +54,7 @@ func Parse(template string) ([]Segment, error) {
 		return nil, fmt.Errorf("is %d bytes long, and the limit is %d", len(template), MaxBytes)
 	case !utf8.ValidString(template):
 		return nil, errorAt(template, 0, "it is not UTF-8, as every key is")
-	case strings.HasPrefix(template, "/"), strings.HasPrefix(template, "s3://"):
+	case strings.HasPrefix(template, "/"), strings.Contains(template, "://"):
 		return nil, errorAt(template, 0, "a template starts below the root, as in {region}/{yyyy}/{MM}/{dd}/")
 	}
 	if at := percentField.FindStringIndex(template); at != nil {

@@ -154,8 +154,12 @@ func (c Column) Set(o *pipeline.Object, cell string) (current bool, err error) {
 		if !ok {
 			scheme, after, _ := strings.Cut(cell, "://")
 			rest, ok = after, strings.EqualFold(scheme, "s3") || strings.EqualFold(scheme, "s3a") || strings.EqualFold(scheme, "s3n")
+			if bucket, key, err := match.SplitURI(cell); !ok && err == nil {
+				o.Bucket, o.Key = bucket, key
+				return true, checkKey(key)
+			}
 		}
-		if o.Bucket, o.Key = splitAddress(rest); !ok || o.Bucket == "" || o.Key == "" {
+		if o.Bucket, o.Key = match.SplitPath(rest); !ok || o.Bucket == "" || o.Key == "" {
 			return false, fmt.Errorf("%.80q is not an address such as s3://bucket/key", cell)
 		}
 		return true, cmp.Or(checkBucket(o.Bucket), checkKey(o.Key))
@@ -217,16 +221,6 @@ func checkKey(key string) error {
 		return fmt.Errorf("the key has %d bytes, and S3's have 1 to %d", len(key), maxKey)
 	}
 	return nil
-}
-
-// splitAddress cuts "bucket/key".
-func splitAddress(path string) (bucket, key string) {
-	if strings.HasPrefix(path, "arn:") { // an access point's name has slashes of its own
-		bucket, key, _ = match.SplitURI("s3://" + path)
-		return bucket, key
-	}
-	bucket, key, _ = strings.Cut(path, "/")
-	return bucket, key
 }
 
 // timeLayouts are RFC 3339 and what databases and spreadsheets make of it. A time with no zone is in UTC.

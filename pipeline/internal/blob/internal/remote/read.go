@@ -110,7 +110,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 			r.end = r.offset
 		case r.offset != r.end:
 			_ = r.body.Close() // it has failed already
-			r.err = failure(r.ask())
+			r.err = Failure(r.ask())
 		}
 		if n > 0 || len(p) == 0 {
 			return n, nil
@@ -157,7 +157,7 @@ func (a *ReaderAt) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	r := &Reader{Info: a.Info, ctx: a.ctx, object: a.object, offset: offset, end: min(a.Size, offset+int64(len(p))), known: true}
 	if err := r.ask(); err != nil {
-		return 0, failure(err)
+		return 0, Failure(err)
 	}
 	defer r.Close()
 	n, err := io.ReadFull(r, p[:r.end-offset])

@@ -23,12 +23,13 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/match"
 )
 
 // ErrChanged says that an object is no longer the one that was opened, or that a [Condition] names.
-var ErrChanged = errors.New("the object has been changed by someone else")
+var ErrChanged error = driver.Changed
 
 // A Store is the way to objects, in any bucket.
 type Store struct {
@@ -159,11 +160,11 @@ func (o Object) readFailure(ctx context.Context, err error) error {
 			err = s3conn.NoSuchKey
 		}
 	}
-	return failure(err)
+	return Failure(err)
 }
 
-// failure lets an error match the one that a file would give.
-func failure(err error) error {
+// Failure lets an error match the one that a file would give.
+func Failure(err error) error {
 	switch {
 	case errors.Is(err, s3conn.NoSuchKey):
 		return alike{err, fs.ErrNotExist}

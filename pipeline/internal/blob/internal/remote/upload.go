@@ -80,7 +80,7 @@ func (u *Upload) rehearse() error {
 		return alike{fmt.Errorf("there is no bucket %q", u.object.Bucket), err}
 	case errors.Is(err, s3conn.Denied) && u.condition != Condition{}: // a policy may demand the condition, which this call cannot carry
 	case errors.Is(err, s3conn.Denied), errors.Is(err, s3conn.Credentials), errors.Is(err, s3conn.NotS3), status == 0 && err != nil:
-		return failure(err)
+		return Failure(err)
 	}
 	return u.ctx.Err() // any other answer may be about multipart uploads alone
 }
@@ -90,7 +90,7 @@ func (u *Upload) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
 		if len(u.buf) == size {
 			if err := u.sendPart(); err != nil {
-				return len(p) - len(rest), failure(err)
+				return len(p) - len(rest), Failure(err)
 			}
 			size = firstPartSize << (len(u.parts) / partsPerSize)
 			select {
@@ -196,10 +196,10 @@ func (u *Upload) Commit() (err error) {
 		return err
 	}
 	if err := u.sendPart(); err != nil {
-		return failure(err)
+		return Failure(err)
 	}
 	if err := u.group.Wait(); err != nil {
-		return failure(err)
+		return Failure(err)
 	}
 	parts := make([]types.CompletedPart, len(u.parts))
 	for i, p := range u.parts {

@@ -34,7 +34,8 @@ func (c Condition) headers() (ifMatch, ifNoneMatch *string) {
 	return optional(c.IfMatch), nil
 }
 
-func (c Condition) failed() error {
+// Failed returns the error of a write whose condition did not hold.
+func (c Condition) Failed() error {
 	if c.IfAbsent {
 		return alike{ErrChanged, fs.ErrExist}
 	}
@@ -75,7 +76,7 @@ func (o Object) publish(ctx context.Context, c Condition, m mark, write func(Con
 		if err != nil && !absent {
 			return "", err
 		} else if absent != c.IfAbsent || !absent && info.ETag != c.IfMatch {
-			return "", c.failed()
+			return "", c.Failed()
 		}
 	}
 	etag, err := write(c)
@@ -99,10 +100,10 @@ func (o Object) publish(ctx context.Context, c Condition, m mark, write func(Con
 		case headErr == nil && out.Metadata[markName] == m[markName]:
 			return aws.ToString(out.ETag), nil
 		case overtaken:
-			return "", c.failed()
+			return "", c.Failed()
 		}
 	}
-	return aws.ToString(etag), failure(err)
+	return aws.ToString(etag), Failure(err)
 }
 
 // md5 gives the one checksum that all servers know, and that Object Lock demands.
