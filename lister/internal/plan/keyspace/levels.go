@@ -12,7 +12,7 @@ import (
 const (
 	// The names in a folder are worth a request once it holds busyShare of the latest pages. One
 	// that has shown a single subfolder so far must hold lonePages of them.
-	latestPages, busyShare, lonePages = 64, 0.15, 8
+	latestPages, busyShare, lonePages = 64, 0.15, 2
 	// Subfolders at more than manyToAPage are left to the alphabet: a page of their names would
 	// not reach far.
 	manyToAPage = 24
