@@ -62,7 +62,8 @@ both sides. With --as-of, A is the resource then, and B the resource now.`,
 	})
 	d.addFlags(cmd, func() {
 		cli.Group(cmd, "Output", func(f *pflag.FlagSet) {
-			d.format.addWith(f, "text (default), jsonl or csv; with --only, also uri, key, long, parquet or s3batch", string(diff.Text))
+			lists := slices.DeleteFunc(formats.Names(), func(name string) bool { return name == "jsonl" || name == "csv" })
+			d.format.addWith(f, "text (default), jsonl or csv; with --only, also "+strings.Join(lists, ", "), string(diff.Text))
 			d.addPath(f)
 			d.addMessages(f)
 			d.addExec(f)

@@ -61,7 +61,8 @@ type Options struct {
 	Scan    pipeline.Options
 	// SizeOnly takes objects of one size for the same.
 	SizeOnly bool
-	// AllowEmpty compares two sides that both hold nothing, which is otherwise a doubt.
+	// AllowEmpty compares two sides that both hold nothing, or gives Only the Extra objects where A does.
+	// Either is otherwise a doubt.
 	AllowEmpty bool
 	// Only gives these changes alone. The Summary counts them all.
 	Only []Change
@@ -135,6 +136,9 @@ func New(a, b Side, o Options) (*Comparison, error) {
 		if c.sides[i], err = c.newSide("AB"[i:i+1], s); err != nil {
 			return nil, err
 		}
+	}
+	if err := c.checkGlobs(); err != nil {
+		return nil, err
 	}
 	return c, nil
 }

@@ -59,7 +59,7 @@ func (s sink) Terms() record.Terms {
 
 func (s sink) Take(ctx context.Context, a *flow.Pass) error {
 	r := result{sink: s}
-	return s.withB(ctx, a, r.Terms(), s.checkpointB(), func(b *flow.Pass) error {
+	return s.withB(ctx, a, r.termsOf(1), s.checkpointB(), func(b *flow.Pass) error {
 		r.b = b
 		return s.Target.Sink(r).Take(ctx, a)
 	})
@@ -70,7 +70,9 @@ type result struct {
 	b    *flow.Pass
 }
 
-func (r result) Terms() record.Terms {
+func (r result) Terms() record.Terms { return r.termsOf(0) }
+
+func (r result) termsOf(side int) record.Terms {
 	s, terms := r.sink, r.sink.terms()
 	switch only := s.options.Only; {
 	case s.List == nil && !slices.Contains([]Format{Text, JSONL, CSV}, s.Format):
@@ -82,16 +84,15 @@ func (r result) Terms() record.Terms {
 		terms.Faults = []error{errors.New("a list of objects is of one side: ask only for some of A's, as with --only missing,different, or only for extra, which are B's")}
 	default:
 		terms.Asks.Fields = s.List.Columns().Shows
-		return s.withList(terms)
+		if listed := slices.Contains(only, Extra) == (side == 1); listed || !s.sides[side].past() { // else its versions are in no list
+			return s.withList(terms)
+		}
 	}
 	return terms
 }
 
-// withList adds what the list's format cannot take. The terms go to both sides, of which only A can have versions.
+// withList adds what the list's format cannot take.
 func (s sink) withList(own record.Terms) record.Terms {
-	if s.options.Scan.AsOf != "" && slices.Contains(s.options.Only, Extra) {
-		return own
-	}
 	terms := output.TermsOf(s.List, s.Target.Path)
 	terms.Who, terms.Needs, terms.Asks, terms.Faults = own.Who, own.Needs, own.Asks, append(terms.Faults, own.Faults...)
 	for _, trait := range slices.Sorted(maps.Keys(own.Not)) {

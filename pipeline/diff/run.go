@@ -50,6 +50,7 @@ func (c *Comparison) run(ctx context.Context, passA, passB *flow.Pass, acts bool
 		_ = g.Wait() // returned below, or else it would only say that it was stopped
 	}()
 	a, b := &cursor{side: c.sides[0], pass: passA, batches: make(chan record.Batch)}, &cursor{side: c.sides[1], pass: passB, batches: make(chan record.Batch)}
+	a.inner, b.inner = a.inside(b.side), b.inside(a.side)
 	g.Go(func() error { return a.fill(ctx) })
 	g.Go(func() error { return b.fill(ctx) })
 	m := &merger{Comparison: c, a: a, b: b, acts: acts, give: give}
@@ -81,6 +82,8 @@ type merger struct {
 
 	inquiry inquiry
 	sum     Summary
+	noA     bool   // side A is empty
+	nested  string // the warning that one side lies inside the other
 	newer   string // the warning about the first extra object that is newer than A's listing
 }
 
@@ -97,6 +100,7 @@ func (m *merger) run(ctx context.Context) error {
 	if why := m.a.pass.Awaited(); why != "" && m.b.pass.Awaited() != "" && m.a.gap == nil && m.b.gap == nil && m.Report().Judged() > 0 {
 		return &record.DoubtError{Why: "on both sides, " + why}
 	}
+	m.noA = x == nil
 	defer m.begin()()
 	for err == nil && (x != nil || y != nil) {
 		d := Difference{A: x, B: y}
@@ -138,8 +142,10 @@ func (m *merger) begin() (end func()) {
 			release()
 		}
 		warnings := m.inquiry.warnings()
-		if m.newer != "" {
-			warnings = append(warnings, m.newer)
+		for _, w := range []string{m.newer, m.nested} {
+			if w != "" {
+				warnings = append(warnings, w)
+			}
 		}
 		m.record(m.sum, warnings...)
 	}
@@ -156,6 +162,10 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	switch {
 	case !selected, (m.a.partial || m.b.partial) && (d.A == nil || d.B == nil):
 		return nil
+	case d.B == nil && m.owns(m.b, d.A), d.A == nil && m.owns(m.a, d.B):
+		return nil
+	case d.A == nil && m.noA && slices.Contains(m.options.Only, Extra) && !m.options.AllowEmpty:
+		return &record.DoubtError{Why: "side A is empty, so all of B would be extra: " + m.a.pass.WhyEmpty() + "; if that is meant, give --allow-empty"}
 	case d.B == nil:
 		d.Path, d.Change = m.a.show(d.A), Missing
 		if m.wants(Missing) {
@@ -180,6 +190,15 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	return m.inquiry.add(ctx, d)
 }
 
+// owns reports whether an object that the other side gave is in fact one of this side's own.
+func (m *merger) owns(c *cursor, o *pipeline.Object) bool {
+	own := c.inner && strings.HasPrefix(o.Key, c.prefix)
+	if own && m.nested == "" {
+		m.nested = fmt.Sprintf("side %s lies inside the other, which is compared without %q", c.name, c.prefix)
+	}
+	return own
+}
+
 // checkAge sees to it that nobody deletes an object unawares that is extra only for being newer than A's listing.
 func (m *merger) checkAge(o *pipeline.Object) error {
 	if m.newer != "" || len(m.options.Only) == 0 || m.options.Scan.FromComplete {
@@ -197,8 +216,8 @@ func (m *merger) checkAge(o *pipeline.Object) error {
 	return m.a.pass.Question().Refuse(why)
 }
 
-func (m *merger) wants(c Change) bool {
-	return len(m.options.Only) == 0 || slices.Contains(m.options.Only, c)
+func (c *Comparison) wants(change Change) bool {
+	return len(c.options.Only) == 0 || slices.Contains(c.options.Only, change)
 }
 
 func (m *merger) count(d Difference) error {

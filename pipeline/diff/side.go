@@ -8,13 +8,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/s3conn"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
 
 type side struct {
@@ -65,6 +69,41 @@ func (c *Comparison) newSide(name string, s Side) (side, error) {
 	return made, nil
 }
 
+// checkGlobs refuses patterns by which a path could be missing or extra only because one side never looked for it.
+func (c *Comparison) checkGlobs() error {
+	for i, change := range []Change{Missing, Extra} {
+		has, lacks := c.sides[i].scan.Question().Sources[0], c.sides[1-i].scan.Question().Sources[0]
+		if !c.wants(change) || has.Glob() == lacks.Glob() {
+			continue
+		}
+		sets := []match.Rooted{{Matcher: match.NewMatcher(has.Pattern)}, {Matcher: match.NewMatcher(lacks.Pattern)}}
+		if path, settled := match.Search(sets, func(m []bool) bool { return !m[1] }); path != "" || !settled {
+			return refusal.Errorf("side %s is only what %q matches, so other paths would be called %s unseen: give both sides one pattern, as in %s %s",
+				c.sides[1-i].name, lacks.Glob(), change, c.sides[0].with(lacks.Glob()), c.sides[1].with(lacks.Glob()))
+		}
+	}
+	return nil
+}
+
+// with returns the side's folder with a glob, quoted for a shell.
+func (s side) with(glob string) string {
+	return "'" + strings.ReplaceAll(text.Visible("s3://"+s.bucket()+"/"+match.Quote(s.prefix)+glob), "'", `'\''`) + "'"
+}
+
+func (s side) bucket() string { return s.scan.Question().Sources[0].Bucket }
+
+// past reports whether the side's objects are the versions of some time.
+func (s side) past() bool {
+	return s.scan.Question().AsOf != "" || record.AboutOf(s.scan.Settings().From).Past
+}
+
+// inside reports whether the side's folder is below the other's, on what is not known to be another server.
+func (s side) inside(other side) bool {
+	a, b := s.scan.Settings().Client, other.scan.Settings().Client
+	return len(s.prefix) > len(other.prefix) && strings.HasPrefix(s.prefix, other.prefix) && s.bucket() == other.bucket() &&
+		(a == nil || b == nil || aws.ToString(a.Options().BaseEndpoint) == aws.ToString(b.Options().BaseEndpoint))
+}
+
 // failure names the side in its error.
 func (s side) failure(err error) error { return fmt.Errorf("side %s: %w", s.name, err) }
 
@@ -97,6 +136,7 @@ type cursor struct {
 	pass    *flow.Pass
 	batches chan record.Batch
 	objects []pipeline.Object
+	inner   bool  // it lies inside the other side
 	partial bool  // its listing has failed
 	gap     error // why; set before batches is closed
 }
@@ -140,7 +180,7 @@ func (c *cursor) next(ctx context.Context) (*pipeline.Object, error) {
 
 // overlooks returns a doubt if the side may have a path, which it did not give and the other side did.
 func (c *cursor) overlooks(path string) error {
-	if err := c.pass.Overlooks(c.pass.Question().Sources[0].Bucket, c.prefix+path); err != nil {
+	if err := c.pass.Overlooks(c.bucket(), c.prefix+path); err != nil {
 		return c.failure(err)
 	}
 	return nil

@@ -26,7 +26,7 @@ type result struct {
 }
 
 func (r result) Terms() record.Terms {
-	terms := record.Terms{Who: "the result", Needs: pipeline.FieldSize, Asks: record.Demand{Bare: !r.Gaps, Excluded: true, Uploads: r.Uploads}, Not: map[record.Trait]string{
+	terms := record.Terms{Who: "the result", Needs: pipeline.FieldSize, Asks: record.Demand{Bare: !r.Gaps, Excluded: true, Total: true, Uploads: r.Uploads}, Not: map[record.Trait]string{
 		record.Deletions: "what has been deleted has no size to add up: leave out --deleted",
 		record.Endless:   "sums are of one listing: leave out --watch",
 	}}

@@ -148,6 +148,11 @@ func (h head) first() line {
 	return h.lines[0]
 }
 
+// all reports whether the head has lines, and each passes a test.
+func (h head) all(test func(string) bool) bool {
+	return len(h.lines) > 0 && !slices.ContainsFunc(h.lines, func(l line) bool { return !test(l.text) })
+}
+
 func (l line) errorf(cause string) error {
 	return fmt.Errorf("line %d: %.80q %s", l.number, l.text, cause)
 }
@@ -184,7 +189,7 @@ func firstLines(head string, all bool, end byte) (lines []line, err error) {
 			return nil, fmt.Errorf("line %d: %w", i+1, errNotText)
 		}
 		if end == 0 && record != "" || !isBlank(record) {
-			lines = append(lines, line{i + 1, strings.TrimRight(record, "\r")})
+			lines = append(lines, line{i + 1, strings.TrimPrefix(strings.TrimRight(record, "\r"), "\ufeff")})
 		}
 	}
 	// The empty rows of a spreadsheet say nothing of the format, unless they are all there is.

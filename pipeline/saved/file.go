@@ -98,7 +98,50 @@ func (c *content) close() {
 	c.closers = nil
 }
 
-func (l *Listing) openFile(ctx context.Context, f file) (_ *content, err error) {
+// columns returns those of the file, as it is read.
+func (c *content) columns() ([]string, rows.Layout) {
+	if len(c.parts) > 0 {
+		if t, ok := c.parts[0].(rows.Table); ok {
+			return t.Columns()
+		}
+	}
+	return nil, nil
+}
+
+func (c *content) readAs(layout rows.Layout) {
+	for i, part := range c.parts {
+		if t, ok := part.(rows.Table); ok {
+			c.parts[i] = t.With(layout)
+		}
+	}
+}
+
+// isFragment reports whether the file is one of an Inventory's data files, in CSV or by its columns in Parquet.
+func (c *content) isFragment() bool {
+	if text, ok := c.text(); ok {
+		return text.allVersions && text.header == 0
+	}
+	names, _ := c.columns()
+	return slices.Contains(names, "bucket") && slices.ContainsFunc(names, func(name string) bool {
+		return name == "last_modified_date" || name == "e_tag" || name == "is_delete_marker"
+	})
+}
+
+func (l *Listing) openFile(ctx context.Context, f file) (*content, error) {
+	c, err := l.openContent(ctx, f)
+	if err != nil || l.options.Format != formatAsOf && (l.coverage == nil || !l.coverage.Past) {
+		return c, err
+	}
+	names, layout := c.columns()
+	if layout, err = layout.AsOf(names); err != nil {
+		c.close()
+		return nil, refusal.Of(err)
+	}
+	c.readAs(layout)
+	return c, nil
+}
+
+func (l *Listing) openContent(ctx context.Context, f file) (_ *content, err error) {
 	c := &content{}
 	defer func() {
 		if err != nil {
@@ -192,7 +235,9 @@ func (c *content) decompress(raw io.Reader, name string) (r *bufio.Reader, compr
 	return bufio.NewReaderSize(struct{ io.Reader }{ahead}, headSize), true, nil // its WriteTo fails at the end of a file
 }
 
-func (c *content) openText(raw io.Reader, name, as string) error {
+func (c *content) openText(raw *bufio.Reader, name, as string) error {
+	start, _ := raw.Peek(2) // a fault shows below
+	marked := slices.Contains([]string{"\xef\xbb", "\xff\xfe", "\xfe\xff"}, string(start))
 	r := bufio.NewReaderSize(text.Decode(raw), headSize)
 	head, err := peek(r)
 	if err != nil {
@@ -206,9 +251,7 @@ func (c *content) openText(raw io.Reader, name, as string) error {
 	case format == nil:
 		c.blank = true
 	default:
-		if as == formatAsOf {
-			format.layout = slices.DeleteFunc(format.layout, func(p rows.Place) bool { return p.Column == rows.IsLatest })
-		}
+		format.marked = format.marked || marked
 		c.parts = []pipeline.Listing{textFile{r: r, format: format}}
 	}
 	return nil

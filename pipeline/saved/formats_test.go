@@ -75,10 +75,34 @@ func TestWhatATextMeans(t *testing.T) {
 		{"key,size\ns3://b/a,1\n", "", "name its column uri"},
 		{`{"type": "file", "key": "s3://b/a"}`, "", "[b/a=0;]"},
 		{`{"Prefix": "", "Contents": [{"Size": 1, "Key": "a"}]}`, "", "[/a=1;]"},
+		{"bkt,d/a\nbkt,d/z.", "", "cut short"},
+		{"bkt,d/a\nbkt,\"d/z\"", "", "[bkt/d/a=0;bkt/d/z=0;]"},
+		{"2024-03-15 10:00:00       1024 d/z.", "", "cut short"},
+		{"2024-03-15 10:00:00       1024 a2024-03-15 10:00:00       1024 b\n", "", "two lines"},
+		{"s3://b/a\ns3://b/c", "", "[b/a=0;b/c=0;]"},
+		{"s3://b/a,1500\ns3://b/c,1500\n", "", "no header"},
+		{"s3://b/a,1500\n", "uri", "[b/a,1500=0;]"},
+		{"aaa,d/a\nbbb,d/b\n", "", "no format"},
+		{"s3://b/a\ns3://b/bs3://b/c\n", "", "line break between"},
+		{"\ufeffs3://b/a\r\n\ufeffs3://b/c\r\n", "", "[b/a=0;b/c=0;]"},
+		{"\ufeffa\n\ufeffc\n", "", "[/a=0;/c=0;]"},
+		{"s3://b/a\ns3://b/e?versionId=1\n", "", "--from-format uri"},
+		{"s3://b/a\ns3://b/e?versionId=1\n", "uri", "[b/a=0;b/e?versionId=1=0;]"},
+		{"a\ne?versionId=1\n", "key", "[/a=0;/e?versionId=1=0;]"},
+		{"a?versionId=1\ne?versionId=1\n", "key", "which are current"},
 		{"a\n", "keys", "no format of a listing"},
 	} {
 		if got := told(put(t, filepath.Join(t.TempDir(), "list"), c.content), as(c.format)); !strings.Contains(got, c.want) {
 			t.Errorf("%q: got %q, want %q", c.content, got, c.want)
+		}
+	}
+}
+
+func TestRcloneWithAnEmptyFolder(t *testing.T) {
+	path := put(t, filepath.Join(t.TempDir(), "list"), `[{"Path":"a","Size":1,"IsDir":false},{"Path":"dir","IsDir":true}]`)
+	for format, want := range map[string]string{"": "--from-format rclone", "rclone": "[b/a=1;]"} {
+		if got := told(path, saved.Options{Format: format, Root: "s3://b"}); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

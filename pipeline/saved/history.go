@@ -49,9 +49,9 @@ func (f *format) hasHistory() bool {
 // could be of all versions or of one moment's.
 func (f textFile) history(ctx context.Context, settled bool) (*history, error) {
 	h := &history{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, version: f.cell(rows.VersionID), deleted: map[[2]uint64]int{}}
-	h.names = slices.DeleteFunc(f.layout.For(0), func(p rows.Place) bool { return p.Column <= rows.Change })
+	h.names = slices.DeleteFunc(f.layout.For(0), func(p rows.Place) bool { return p.Column <= rows.Change || p.Column > rows.Key })
 	latest, marker, change := f.cell(rows.IsLatest), f.cell(rows.DeleteMarker), f.cell(rows.Change)
-	if !slices.ContainsFunc(f.layout, func(p rows.Place) bool { return p.Column == rows.IsLatest }) { // it is a list of one time
+	if !f.layout.Has(rows.IsLatest) { // it is a list of one time
 		latest = -1
 	}
 	wanted := func(record string) bool { return latest >= 0 || marker >= 0 || strings.Contains(record, "deleted") }
@@ -89,4 +89,45 @@ func (f textFile) history(ctx context.Context, settled bool) (*history, error) {
 		return nil, errAsOf
 	}
 	return h, err
+}
+
+var errSettled = errors.New("it lists all versions")
+
+// settle is that refusal for Parquet and for a job. It reads until a marker or a repeated key shows which it is.
+func (l *Listing) settle(ctx context.Context) error {
+	if !l.unsettled {
+		return nil
+	}
+	var last pipeline.Object
+	old := false
+	see := func(objects []pipeline.Object) error {
+		for _, o := range objects {
+			if o.Version.DeleteMarker || o.Key == last.Key && o.Bucket == last.Bucket {
+				return errSettled
+			}
+			old, last = old || !o.Version.Latest, o
+		}
+		return ctx.Err()
+	}
+	for _, f := range l.files {
+		c, err := l.openFile(ctx, f)
+		if err != nil {
+			return err
+		}
+		if _, layout := c.columns(); layout.Has(rows.IsLatest) {
+			c.readAs(layout.Every())
+			for i := 0; err == nil && i < len(c.parts); i++ {
+				err = c.parts[i].Read(ctx, 0, see)
+			}
+		}
+		if c.close(); errors.Is(err, errSettled) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if old {
+		return errAsOf
+	}
+	return nil
 }

@@ -167,7 +167,7 @@ func (l *Listing) followIndex(at string, x index) error {
 	case "long":
 		return refusal.Of(errLong)
 	case "key":
-		known = keyLines('\n')
+		known = keyLines('\n', false)
 	case "s3batch":
 		known = batchManifest(",", '\n')
 	}

@@ -25,6 +25,7 @@ type splitter struct {
 	buf  []byte
 	text string // read, and not yet returned
 	eof  bool
+	open bool // the last record had no ending
 
 	line  int // on which the last record began
 	ended int // lines before text
@@ -50,7 +51,7 @@ func (s *splitter) next() (string, error) {
 		case s.end == 0:
 			return "", io.ErrUnexpectedEOF // no editor drops the last NUL
 		default:
-			s.text = ""
+			s.text, s.open = "", true
 		}
 		s.ended += lines
 		if s.end == '\n' {

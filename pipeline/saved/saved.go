@@ -26,6 +26,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/fanout"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+	"github.com/s3scan/s3scan/pipeline/saved/internal/rows"
 )
 
 // maxReaders bounds the files or row groups in memory at once. More would only wait for the stages.
@@ -33,7 +34,7 @@ const maxReaders = 4
 
 // Options are for [Open].
 type Options struct {
-	// Format is one of [Formats], for a text file whose content does not settle it. With one, a file
+	// Format is one of [Formats], for a file whose content does not settle it. With one, a file
 	// with no record is an empty listing; without, it is refused, since a failed run leaves the same.
 	Format string
 	// Root is the folder, as s3://bucket/folder/, that the file's names are relative to.
@@ -47,22 +48,24 @@ type Options struct {
 	Parquet func(r io.ReaderAt, size int64) ([]pipeline.Listing, error)
 }
 
-// A Listing is a [pipeline.Listing] in one or more files. It gives current objects only: no old
-// version, delete marker or record of a deletion. Its methods are safe for concurrent use, unless it
+// A Listing is a [pipeline.Listing] in one or more files. It gives current objects only, or the versions
+// of a list of one time: no delete marker or record of a deletion. Its methods are safe for concurrent use, unless it
 // is watched: each round then opens it anew.
 type Listing struct {
-	options     Options
-	path, found string // as it was given, and the file that it led to
-	place       blob.Place
-	release     func() error
-	readers     int
-	root        root
-	files       []file
-	fields      pipeline.Fields
-	distinct    bool // no key comes twice
-	inventory   *Inventory
-	coverage    *record.Coverage
-	written     time.Time // of its one file, if that is known
+	options        Options
+	path, found    string // as it was given, and the file that it led to
+	place          blob.Place
+	release        func() error
+	readers        int
+	root           root
+	files          []file
+	fields         pipeline.Fields
+	distinct       bool // no key comes twice
+	past, fragment bool // as in a record.About
+	unsettled      bool // it has versions, and nothing says whether all or those of one time
+	inventory      *Inventory
+	coverage       *record.Coverage
+	written        time.Time // of its one file, if that is known
 }
 
 // An Inventory describes the report of S3 Inventory that a Listing reads.
@@ -140,6 +143,10 @@ func (l *Listing) open(ctx context.Context, path string) error {
 		return refusal.Errorf("its names are relative to the folder that was listed: give that, as in --from-root s3://bucket/folder/")
 	case c.document == nil:
 		l.files, l.fields, l.coverage = []file{{path: path}}, c.fields(), record.CoverageOf(c.parts)
+		if l.fragment = c.isFragment(); isText && text.wholeKeys {
+			l.root.folder = ""
+		}
+		l.noteVersions(c)
 		return nil
 	}
 	if err := l.follow(ctx, path, c.document); err != nil {
@@ -149,6 +156,13 @@ func (l *Listing) open(ctx context.Context, path string) error {
 		l.inventory.Unchecked = !checked
 	}
 	return l.fieldsOfParts(ctx)
+}
+
+func (l *Listing) noteVersions(c *content) {
+	_, layout := c.columns()
+	_, isText := c.text() // whose history settles it, unless it is part of a job
+	l.past = layout.Has(rows.VersionID)
+	l.unsettled = layout.Has(rows.IsLatest) && (!isText || l.distinct) && l.coverage == nil && l.inventory == nil && !l.fragment && l.options.Format != formatVersions
 }
 
 // fieldsOfParts finds those that a manifest or an index has not given.
@@ -164,6 +178,7 @@ func (l *Listing) fieldsOfParts(ctx context.Context) error {
 		c.close()
 		if len(c.parts) > 0 {
 			l.fields = c.fields()
+			l.noteVersions(c)
 			break
 		}
 	}
@@ -180,7 +195,7 @@ func (l *Listing) Fields() pipeline.Fields {
 
 // About tells a scan what it must know of the listing.
 func (l *Listing) About() record.About {
-	about := record.About{Name: l.path, Written: l.written, Distinct: l.distinct, Coverage: l.coverage, Files: []string{l.found}}
+	about := record.About{Name: l.path, Written: l.written, Distinct: l.distinct, Past: l.past, Fragment: l.fragment, Coverage: l.coverage, Files: []string{l.found}}
 	for _, f := range l.files {
 		about.Files = append(about.Files, f.path)
 	}
@@ -211,6 +226,9 @@ func (l *Listing) Close() error { return l.release() }
 func (l *Listing) Read(ctx context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
 	if l.place == nil {
 		return failed(l.path, fs.ErrClosed)
+	}
+	if err := l.settle(ctx); err != nil {
+		return failed(l.found, damaged(err))
 	}
 	var mu sync.Mutex
 	var stopped error

@@ -70,6 +70,8 @@ func (t *table) format(end byte, decode func(string) (string, error)) (*format, 
 	for _, p := range layout {
 		read = max(read, p.Index+1)
 	}
+	version := (&format{names: t.names}).cell(rows.VersionID)
+	read = max(read, version+1)
 	hasBucket := layout.Fields()&pipeline.FieldBucket != 0
 	return &format{end: end, quoted: true, header: t.header.number, names: t.names, layout: layout, split: func(cells []string, record string) ([]string, error) {
 		if t.header.number > 0 && strings.TrimPrefix(record, "\ufeff") == t.header.text { // of a file that was joined to this one
@@ -89,6 +91,9 @@ func (t *table) format(end byte, decode func(string) (string, error)) (*format, 
 			if p.Column == rows.ETag || p.Column == rows.StorageClass { // see text.AppendGuardedCSV
 				cells[p.Index] = strings.TrimPrefix(cells[p.Index], "'")
 			}
+		}
+		if version >= 0 {
+			cells[version] = strings.TrimPrefix(cells[version], "'")
 		}
 		if !hasBucket && strings.HasPrefix(cells[key], "s3://") {
 			return nil, fmt.Errorf("the key %.80q is an address: name its column uri", cells[key])
@@ -206,7 +211,7 @@ func openInventoryRows(h head) (*format, error) {
 	}
 	f, err := t.format(h.end, decodeKey)
 	if err == nil {
-		f.allVersions = true
+		f.allVersions, f.ended = true, f.header == 0
 	}
 	return f, err
 }
@@ -239,5 +244,6 @@ func openBatch(h head) (*format, error) {
 
 func batchManifest(comma string, end byte) *format {
 	f, _ := (&table{comma: comma, names: []string{"bucket", "key"}}).format(end, decodeKey) // these columns are sound
+	f.ended, f.marked = true, true
 	return f
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,9 @@ type format struct {
 	walk func(d *jsonStream, row func(cells ...string) error) error
 
 	relative    bool // its names are below a folder that it does not name
+	wholeKeys   bool // its names are never so
+	ended       bool // only programs write it, and a record that is cut can look whole
+	marked      bool // a byte order mark before a record is that of a file that was joined on
 	allVersions bool // it is one report, with no history
 }
 
@@ -40,6 +44,16 @@ type textFile struct {
 }
 
 func (f textFile) Fields() pipeline.Fields { return f.layout.Fields() }
+
+func (f textFile) Columns() ([]string, rows.Layout) { return f.names, f.layout }
+
+func (f textFile) With(layout rows.Layout) pipeline.Listing {
+	other := *f.format
+	other.layout, f.format = layout, &other
+	return f
+}
+
+var errCut = errors.New("it has no line break at its end, so the file may be cut short: save the list again, or if the line is whole, add the break")
 
 // rows calls take with the cells of each wanted record, its line and its length.
 func (f textFile) rows(wanted func(string) bool, take func(cells []string, line, length int) error) error {
@@ -59,13 +73,20 @@ func (f textFile) rows(wanted func(string) bool, take func(cells []string, line,
 		} else if err != nil {
 			return err
 		}
+		if f.marked {
+			record = strings.TrimPrefix(record, "\ufeff")
+		}
 		if passed += len(record) + 1; record == "" || records.line <= f.header || wanted != nil && !wanted(record) {
 			continue
 		}
 		if !utf8.ValidString(record) {
 			err = errNotText
 		} else if cells, err = f.split(cells[:0], record); err == nil && len(cells) > 0 {
-			err, passed = take(cells, records.line, passed), 0
+			if f.ended && records.open && (!f.quoted || !strings.HasSuffix(record, `"`)) {
+				err = errCut
+			} else {
+				err, passed = take(cells, records.line, passed), 0
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", records.line, err)
@@ -108,10 +129,10 @@ var errNotText = errors.New("it is neither UTF-8 nor UTF-16 with a byte order ma
 func isBlank(record string) bool { return strings.Trim(record, " \t\r") == "" }
 
 // unquote returns the name on a line, which a scan writes as a Go string if it has to.
-func unquote(record string, end byte) (string, error) {
+func unquote(record string, end byte, literal bool) (string, error) {
 	switch {
-	case rows.WithoutVersion(record) != record:
-		return "", rows.ErrVersions
+	case !literal && hasVersion(record):
+		return "", fmt.Errorf("%w; if ?versionId= is part of a key, give --from-format uri or key", rows.ErrVersions)
 	case end == 0:
 		return record, nil
 	case text.HasControl(record):
@@ -126,16 +147,45 @@ func unquote(record string, end byte) (string, error) {
 	return name, nil
 }
 
+func hasVersion(record string) bool { return rows.WithoutVersion(record) != record }
+
+// literal reports whether ?versionId= is part of a key. A list of versions has it on every line.
+func (h head) literal() bool { return h.named && (len(h.lines) < 2 || !h.all(hasVersion)) }
+
+var sizeAfterSpace = regexp.MustCompile(` \d+$`)
+
+// openAddresses takes what looks like a row, or like two addresses, for one only where the user has said so.
 func openAddresses(h head) (*format, error) {
-	end := h.end
+	f, err := addressLines(h)
+	if err != nil || h.named || h.end == 0 {
+		return f, err
+	}
+	const unless = "or if each line is one address, give --from-format uri"
+	if !h.table && h.all(func(l string) bool { return hasNumberCell(l) || sizeAfterSpace.MatchString(l) }) {
+		return nil, h.first().errorf("may be a row with no header: add one, such as uri,size, " + unless)
+	}
+	split := f.split
+	f.split = func(cells []string, record string) ([]string, error) {
+		if _, rest, _ := strings.Cut(record, "://"); strings.Contains(rest, "://") && joinedAddress.MatchString(rest) {
+			return nil, fmt.Errorf("%.80q may be the end of one list and the start of another: put a line break between them, %s", record, unless)
+		}
+		return split(cells, record)
+	}
+	return f, nil
+}
+
+var joinedAddress = regexp.MustCompile(`(?i)s3[an]?://`)
+
+func addressLines(h head) (*format, error) {
+	end, literal := h.end, h.literal()
 	if h.table && end != 0 {
 		return (&table{comma: ",", names: []string{"uri"}}).format(end, nil)
 	}
-	return &format{end: end, layout: rows.Layout{{Column: rows.URI}}, split: func(cells []string, record string) ([]string, error) {
+	return &format{end: end, marked: true, layout: rows.Layout{{Column: rows.URI}}, split: func(cells []string, record string) ([]string, error) {
 		if isBlank(record) {
 			return cells, nil
 		}
-		address, err := unquote(record, end)
+		address, err := unquote(record, end, literal)
 		if err != nil {
 			return nil, err
 		}
@@ -143,9 +193,9 @@ func openAddresses(h head) (*format, error) {
 	}}, nil
 }
 
-func keyLines(end byte) *format {
+func keyLines(end byte, literal bool) *format {
 	return &format{end: end, layout: rows.Layout{{Column: rows.Key}}, split: func(cells []string, record string) ([]string, error) {
-		key, err := unquote(record, end)
+		key, err := unquote(record, end, literal)
 		if err != nil {
 			return nil, err
 		}
@@ -181,12 +231,13 @@ func hasNumberCell(record string) bool {
 }
 
 func showsKeys(h head) bool {
-	return !h.table && len(h.lines) > 0 && !documentStart.MatchString(h.text) && !slices.ContainsFunc(h.lines, func(l line) bool { return !plainKey(l.text, h.end) })
+	bucketAndKey := func(l string) bool { return h.end != 0 && batchLine.MatchString(l) && strings.Contains(l, "/") }
+	return !h.table && !documentStart.MatchString(h.text) && h.all(func(l string) bool { return plainKey(l, h.end) }) && !h.all(bucketAndKey)
 }
 
 // openKeys takes any line for a key only where the user has said so.
 func openKeys(h head) (*format, error) {
-	f := keyLines(h.end)
+	f := keyLines(h.end, h.literal())
 	if split := f.split; !h.named {
 		f.split = func(cells []string, record string) ([]string, error) {
 			if !plainKey(record, h.end) {

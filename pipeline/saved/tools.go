@@ -30,11 +30,13 @@ func cellsOf(columns ...rows.Column) (layout rows.Layout) {
 // awsColumns is where the key begins, after a time and a size of up to ten places.
 const awsTime, awsColumns = len("2006-01-02 15:04:05 "), len("2006-01-02 15:04:05 1234567890 ")
 
+var awsJoined = regexp.MustCompile(`\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [ \w.]{10,} `)
+
 // openAWSList reads aws s3 ls --recursive. Its times have no zone, and sizes with a unit are rounded, so neither is given.
 func openAWSList(h head) (*format, error) {
 	first := h.first().text
 	rounded := len(first) > awsColumns && strings.ContainsRune(first[awsTime:awsColumns], 'B')
-	f := &format{end: h.end, layout: cellsOf(rows.Key, rows.Size)}
+	f := &format{end: h.end, layout: cellsOf(rows.Key, rows.Size), wholeKeys: true, ended: true, marked: true}
 	if rounded {
 		f.layout = cellsOf(rows.Key)
 	}
@@ -44,7 +46,9 @@ func openAWSList(h head) (*format, error) {
 			if n := strings.IndexByte(record[awsColumns-1:], ' '); n >= 0 {
 				size, key := record[awsTime:awsColumns-1+n], record[awsColumns+n:]
 				if last := size[len(size)-1]; size[len(size)-2] != ':' && rounded == (last == 'B' || last == 'e' || last == 's') && last != ' ' {
-					count++
+					if count++; !h.named && strings.Contains(key, ":") && awsJoined.MatchString(key) {
+						return nil, fmt.Errorf("%.80q may be two lines: put a line break between them, or if it is one key, give --from-format aws-ls", key)
+					}
 					return append(cells, key, size), nil
 				}
 			}
@@ -98,7 +102,7 @@ func openS5cmd(h head) (*format, error) {
 // openS3API reads aws s3api list-objects-v2.
 func openS3API(head) (*format, error) {
 	layout := cellsOf(rows.Key, rows.Size, rows.Modified, rows.ETag, rows.StorageClass)
-	return &format{layout: layout, walk: func(d *jsonStream, row func(...string) error) error {
+	return &format{layout: layout, wholeKeys: true, walk: func(d *jsonStream, row func(...string) error) error {
 		return d.within('{', func() error {
 			name, err := d.Token()
 			if err != nil {
@@ -139,7 +143,7 @@ func openS3API(head) (*format, error) {
 }
 
 // openRclone reads rclone lsjson -R. Its times are those of the files that were uploaded, so they are not given.
-func openRclone(head) (*format, error) {
+func openRclone(h head) (*format, error) {
 	return &format{layout: cellsOf(rows.Key, rows.Size), relative: true, walk: func(d *jsonStream, row func(...string) error) error {
 		folders, deep := false, false
 		err := d.within('[', func() error {
@@ -156,8 +160,8 @@ func openRclone(head) (*format, error) {
 			}
 			return row(rcloneKey(o.Path), string(o.Size))
 		})
-		if err == nil && folders && !deep {
-			return errOneLevel
+		if err == nil && folders && !deep && !h.named { // -R prints the same if they are all empty
+			return errors.New("it names folders and nothing in them, so it may list one level only: list again with -R, or if they are empty, give --from-format rclone")
 		}
 		return err
 	}}, nil

@@ -57,7 +57,7 @@ func (d *dealer) deal(objects []record.Object, deliver func(lister.Page) error) 
 			continue
 		}
 		for _, job := range d.selector.Near(d.bucket, o.Key) {
-			d.give(job, lister.Object{Key: o.Key, Size: o.Size, Modified: o.Modified, ETag: o.ETag, StorageClass: o.StorageClass}, len(objects)-i)
+			d.give(job, lister.Object{Key: o.Key, Size: o.Size, Modified: o.Modified, ETag: o.ETag, StorageClass: o.StorageClass, Version: o.Version}, len(objects)-i)
 		}
 	}
 	for _, job := range d.dealt {

@@ -14,11 +14,18 @@ import (
 type evidence struct {
 	// byPrefix says that nothing but a prefix can have narrowed it, as with an Inventory.
 	byPrefix bool
+	// byShape says that the depth and the order of its keys count, as they do for a file.
+	byShape  bool
 	defaults *match.Matcher
 
 	some, files    bool   // it has keys; and some that are no markers
 	folder, ending string // of them all
 	hidden, marker bool   // it has such a name
+
+	least, most int    // of the slashes in a file's key
+	last        []byte // the greatest key
+	shuffled    bool   // its keys are out of order
+	gapped      bool   // it has been found to lack a key before the last
 }
 
 func newEvidence(byPrefix bool) *evidence {
@@ -27,7 +34,12 @@ func newEvidence(byPrefix bool) *evidence {
 		p, _ := match.Parse(glob) // they are valid
 		patterns = append(patterns, p)
 	}
-	return &evidence{byPrefix: byPrefix, defaults: match.NewMatcher(patterns...)}
+	return &evidence{byPrefix: byPrefix, least: keypath.MaxKey, defaults: match.NewMatcher(patterns...)}
+}
+
+// stem returns a key up to its last folder, or the name of a path key, as in "t/year=".
+func stem(key string) string {
+	return key[:strings.LastIndexAny(key, "/=")+1]
 }
 
 func (e *evidence) see(key string) {
@@ -35,7 +47,15 @@ func (e *evidence) see(key string) {
 		e.some, e.folder = true, strings.Clone(keypath.Folder(key))
 	}
 	for !strings.HasPrefix(key, e.folder) {
-		e.folder = keypath.Folder(e.folder[:len(e.folder)-1])
+		e.folder = stem(e.folder[:len(e.folder)-1])
+	}
+	if key < string(e.last) {
+		e.shuffled = true
+	} else {
+		e.last = append(e.last[:0], key...)
+	}
+	if depth := strings.Count(key, "/"); !strings.HasSuffix(key, "/") {
+		e.least, e.most = min(e.least, depth), max(e.most, depth)
 	}
 	switch {
 	case e.byPrefix:
@@ -62,6 +82,24 @@ func (e *evidence) against(key string) string {
 		return "it has no folder marker"
 	case !marker && !strings.HasSuffix(key, e.ending):
 		return fmt.Sprintf("all its names end in %q", e.ending)
+	case e.byShape:
+		return e.outOfShape(key)
 	}
 	return ""
+}
+
+// outOfShape finds the signs of a pattern such as */*, and of a list that has lost its end.
+func (e *evidence) outOfShape(key string) string {
+	depth, file := strings.Count(key, "/"), e.files && !strings.HasSuffix(key, "/")
+	switch after := key > string(e.last); {
+	case file && depth < e.least:
+		return "all of it lies in deeper folders"
+	case file && depth > e.most:
+		return "none of it lies in so deep a folder"
+	case after && (!e.shuffled || !e.gapped):
+		return fmt.Sprintf("it ends at %q, as if --limit or a failure had cut it", e.last)
+	default:
+		e.gapped = e.gapped || !after
+		return ""
+	}
 }

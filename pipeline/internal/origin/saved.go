@@ -32,6 +32,9 @@ func (s Saved) Describe(q *question.Question) (record.Fields, record.Terms) {
 	if !about.Distinct && !q.Folders {
 		terms.Adds |= record.Repeats
 	}
+	if about.Past && !q.Folders {
+		terms.Adds |= record.Versions | record.Past
+	}
 	if about.Renew == nil {
 		terms.Adds |= record.Fixed
 	}
@@ -62,8 +65,12 @@ func (s Saved) Open(q *question.Question, clues *question.Clues, d record.Demand
 		}
 		r.report.Unlisted = c.Unlisted
 	}
+	if r.about.Fragment && !s.Complete && (d.Absences || d.Total || d.Marker != "") {
+		return nil, refusal.Errorf("%s is one data file of an Inventory, which may have more: give its manifest.json, or if this is all of it, --from-complete", r.name())
+	}
 	if r.unsure = (c == nil || c.Unsure) && !s.Complete; r.unsure && (d.Absences || d.Marker != "") {
 		r.evidence = newEvidence(c == nil && !r.about.Made.IsZero())
+		r.evidence.byShape = d.Absences && len(r.about.Files) > 0
 	}
 	if q.Folders {
 		return r, nil
@@ -98,7 +105,10 @@ func (r *reading) name() string {
 
 // Coverage takes it that what the listing lacked would have been dropped.
 func (r *reading) Coverage(c record.Coverage) record.Coverage {
-	c.Time, c.Unsure = r.about.Made, r.unsure
+	c.Time, c.Unsure, c.Past = r.about.Made, r.unsure, r.about.Past && !r.q.Folders
+	if r.about.Fragment && r.unsure {
+		c.Only = "what one data file of an Inventory had"
+	}
 	if from := r.about.Coverage; from != nil {
 		own := r.q.Coverage()
 		if c.NoMarkers = c.NoMarkers || own.NoMarkers && from.NoMarkers; len(from.Exclusions) > 0 {

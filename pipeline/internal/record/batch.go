@@ -66,6 +66,8 @@ type Demand struct {
 	Outside, Uploads bool
 	// Absences says that the consumer acts on what the stream lacks, and so will ask what it Overlooks.
 	Absences bool
+	// Total says that the consumer takes the stream for all that there is, as a sum does.
+	Total bool
 	// Paired says that a path key which never turns up is for the consumer to refuse, as another stream may have it.
 	Paired bool
 	// Excluded has the excluded folders listed, so that Stats.Hidden is complete.

@@ -22,6 +22,8 @@ type About struct {
 	Made     time.Time // zero if it does not say
 	Written  time.Time // when its file was, or zero
 	Distinct bool      // no key comes twice
+	Past     bool      // each object has the Version that its key had at one time
+	Fragment bool      // it is one of the data files of an Inventory
 	Files    []string  // the names of those that it reads
 	// Coverage is nil if it does not say what it holds.
 	Coverage *Coverage

@@ -22,7 +22,7 @@ type Object struct {
 	// one folder share the slice, so it must not be changed.
 	Partitions []Partition
 
-	// Version is set only under Options.Versions or Options.AsOf.
+	// Version is set only under Options.Versions or Options.AsOf, or from a listing that was saved with AsOf.
 	Version *Version
 
 	// Change is set only by a scan that compares with saved state.
@@ -78,6 +78,9 @@ func (c Change) String() string {
 
 // A Version says which of a key's versions an object is. See [lister.Version] for its fields.
 type Version = lister.Version
+
+// Unranked is the Newer of a version from a saved list of one time, which stands for its key.
+const Unranked = -1
 
 // VersionQuery returns what follows the key in the object's address: "?versionId=" and its
 // URL-encoded ID, or "" if it has no Version.

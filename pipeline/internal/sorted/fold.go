@@ -52,5 +52,5 @@ func (s *Sorter) EachOnce(ctx context.Context, emit func([]record.Object) error,
 }
 
 func same(a, b *record.Object) bool {
-	return a.Key == b.Key && a.Bucket == b.Bucket && (a.Version == nil || b.Version == nil || a.Version.ID == b.Version.ID)
+	return a.Key == b.Key && a.Bucket == b.Bucket && (a.Version == nil || b.Version == nil || a.Version.ID == b.Version.ID || a.Version.Newer == record.Unranked)
 }

@@ -20,7 +20,7 @@ import (
 type cursor struct {
 	meaning rows.Column
 	column  *parquet.Column
-	group   parquet.RowGroup
+	group   *rowGroup
 
 	pages  parquet.Pages // nil before the first value
 	page   parquet.Page
@@ -59,7 +59,7 @@ func (c *cursor) fill(objects []pipeline.Object, gone []bool) (err error) {
 // next returns up to n values, which last until the next call.
 func (c *cursor) next(n int) ([]parquet.Value, error) {
 	if c.pages == nil {
-		c.pages, c.values = c.group.ColumnChunks()[c.column.Index()].Pages(), make([]parquet.Value, rows.PerPage)
+		c.pages, c.values = c.group.pages(c.column.Index()), make([]parquet.Value, rows.PerPage)
 	}
 	if c.reader == nil {
 		parquet.Release(c.page)
@@ -89,7 +89,7 @@ func (c *cursor) setText(values []parquet.Value, objects []pipeline.Object, gone
 		return fmt.Errorf("its values have over %d bytes each", maxText)
 	}
 	var text strings.Builder
-	if c.meaning.IsURI() || c.meaning == rows.Key || c.meaning == rows.ETag { // the others repeat
+	if c.meaning.IsURI() || c.meaning == rows.Key || c.meaning == rows.ETag || c.meaning == rows.VersionID { // the others repeat
 		text.Grow(size)
 	}
 	cell := ""
@@ -140,6 +140,8 @@ func (c *cursor) setOther(values []parquet.Value, objects []pipeline.Object, gon
 			o.Modified = time.Unix((int64(t[2])-day1970)*daySeconds, int64(t[1])<<32|int64(t[0])).UTC()
 		case (c.meaning == rows.IsLatest || c.meaning == rows.DeleteMarker) && kind == parquet.Boolean:
 			current = v.Boolean() == (c.meaning == rows.IsLatest)
+		case c.meaning >= rows.SaysLatest && kind == parquet.Boolean:
+			current, err = c.meaning.Set(o, strconv.FormatBool(v.Boolean()))
 		default:
 			err = fmt.Errorf("the %v %v does not fit there: a size is a whole number, a time a timestamp, and a name a string", c.column.Type(), v)
 		}

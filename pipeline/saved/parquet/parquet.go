@@ -42,10 +42,10 @@ func RowGroups(r io.ReaderAt, size int64) (groups []pipeline.Listing, err error)
 			columns, names = append(columns, c), append(names, c.Name())
 		}
 	}
-	if c := coverageOf(f); c != nil && c.Past {
-		names = append(names, "was_current")
-	}
 	layout, err := rows.Find(names)
+	if c := coverageOf(f); err == nil && c != nil && c.Past {
+		layout, err = layout.AsOf(names)
+	}
 	if err != nil {
 		return nil, refusal.Of(err)
 	}
@@ -54,7 +54,7 @@ func RowGroups(r io.ReaderAt, size int64) (groups []pipeline.Listing, err error)
 		if g.NumRows() < 0 {
 			return nil, errors.New("it is damaged: a row group has a negative number of rows")
 		}
-		groups, total = append(groups, rowGroup{g, f.Metadata().RowGroups[i].Columns, columns, layout, memory}), total+g.NumRows()
+		groups, total = append(groups, rowGroup{g, f.Metadata().RowGroups[i].Columns, columns, names, layout, memory, io.NewSectionReader(r, 0, size)}), total+g.NumRows()
 	}
 	if total != f.NumRows() {
 		return nil, fmt.Errorf("it is damaged: its row groups have %d rows, and should have %d", total, f.NumRows())
@@ -73,11 +73,20 @@ type rowGroup struct {
 	parquet.RowGroup
 	chunks  []format.ColumnChunk
 	columns []*parquet.Column
+	names   []string
 	layout  rows.Layout
 	memory  *semaphore.Weighted
+	file    *io.SectionReader
 }
 
 func (g rowGroup) Fields() pipeline.Fields { return g.layout.Fields() }
+
+func (g rowGroup) Columns() ([]string, rows.Layout) { return g.names, g.layout }
+
+func (g rowGroup) With(layout rows.Layout) pipeline.Listing {
+	g.layout = layout
+	return g
+}
 
 // pageBytes estimates the size of a page of each column, up to pageMemory.
 func (g rowGroup) pageBytes(layout rows.Layout) (size int64) {
@@ -102,7 +111,7 @@ func (g rowGroup) Read(ctx context.Context, fields pipeline.Fields, emit func([]
 	defer g.memory.Release(weight)
 	var cursors []*cursor
 	for _, p := range layout {
-		c := &cursor{meaning: p.Column, column: g.columns[p.Index], group: g.RowGroup}
+		c := &cursor{meaning: p.Column, column: g.columns[p.Index], group: &g}
 		defer c.close()
 		cursors = append(cursors, c)
 	}

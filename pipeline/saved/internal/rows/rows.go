@@ -13,6 +13,7 @@ import (
 
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 const (
@@ -38,7 +39,9 @@ const (
 	Modified
 	ETag
 	StorageClass
-	VersionID
+	VersionID // this and the next two describe a version, and rule nothing out
+	SaysLatest
+	SaysMarker
 	wasCurrent // only a list of one time has it
 )
 
@@ -49,7 +52,7 @@ var columns = map[string]Column{
 	"modified": Modified, "lastmodified": Modified, "lastmodifieddate": Modified, "versionid": VersionID, "wascurrent": wasCurrent,
 }
 
-var fields = [VersionID + 1]pipeline.Fields{
+var fields = [wasCurrent]pipeline.Fields{
 	URI: pipeline.FieldBucket | pipeline.FieldKey, versionURI: pipeline.FieldBucket | pipeline.FieldKey,
 	Bucket: pipeline.FieldBucket, Key: pipeline.FieldKey,
 	Size: pipeline.FieldSize, Modified: pipeline.FieldModified, ETag: pipeline.FieldETag, StorageClass: pipeline.FieldStorageClass,
@@ -107,16 +110,61 @@ func Find(names []string) (Layout, error) {
 	default:
 		return nil, fmt.Errorf("it has no column named uri or key, only %.200q", strings.Join(names, ", "))
 	}
-	if has(wasCurrent) { // each row is its key's object, be it the latest or not
-		delete(at, IsLatest)
-	}
 	var layout Layout
 	for c := range VersionID {
 		if has(c) {
 			layout = append(layout, Place{c, at[c]})
 		}
 	}
+	if has(wasCurrent) {
+		return layout.AsOf(names)
+	}
 	return layout, nil
+}
+
+// A Table is a part of a listing whose columns can be taken in another way.
+type Table interface {
+	Columns() (names []string, layout Layout)
+	With(Layout) pipeline.Listing
+}
+
+// Has reports whether a column is read.
+func (l Layout) Has(c Column) bool {
+	return slices.ContainsFunc(l, func(p Place) bool { return p.Column == c })
+}
+
+// AsOf returns the layout of a list of one time, in which each row is its key's object, be it the latest or not.
+func (l Layout) AsOf(names []string) (Layout, error) {
+	if !l.Has(IsLatest) {
+		return l, nil
+	}
+	id := slices.IndexFunc(names, func(name string) bool { c, ok := Named(name); return ok && c == VersionID })
+	if id < 0 {
+		return nil, errors.New("it has no version_id, so its old versions would pass for the current objects: save it with that column")
+	}
+	return append(slices.Clone(l), Place{VersionID, id}).renamed(IsLatest, SaysLatest), nil
+}
+
+// Every returns the layout that gives old versions and delete markers too.
+func (l Layout) Every() Layout {
+	return slices.Clone(l).renamed(IsLatest, SaysLatest).renamed(DeleteMarker, SaysMarker)
+}
+
+func (l Layout) renamed(from, to Column) Layout {
+	for i := range l {
+		if l[i].Column == from {
+			l[i].Column = to
+		}
+	}
+	slices.SortFunc(l, func(a, b Place) int { return cmp.Compare(a.Column, b.Column) })
+	return l
+}
+
+func versionOf(o *pipeline.Object) *pipeline.Version {
+	if o.Version == nil {
+		o.Version = &pipeline.Version{Newer: record.Unranked}
+	}
+	return o.Version
 }
 
 // Fields returns those that the columns give.
@@ -129,7 +177,7 @@ func (l Layout) Fields() (all pipeline.Fields) {
 
 // For returns the columns that have to be read for some fields.
 func (l Layout) For(wanted pipeline.Fields) Layout {
-	return slices.DeleteFunc(slices.Clone(l), func(p Place) bool { return p.Column > Key && fields[p.Column]&wanted == 0 })
+	return slices.DeleteFunc(slices.Clone(l), func(p Place) bool { return p.Column > Key && p.Column < VersionID && fields[p.Column]&wanted == 0 })
 }
 
 // Set puts the text of a cell into o. It reports whether the row can still be a current object,
@@ -145,6 +193,15 @@ func (c Column) Set(o *pipeline.Object, cell string) (current bool, err error) {
 			return false, fmt.Errorf("%.40q is neither true nor false", cell)
 		}
 		return set == (c == IsLatest), nil
+	case SaysLatest:
+		versionOf(o).Latest, err = IsLatest.Set(o, cell)
+	case SaysMarker:
+		current, err = DeleteMarker.Set(o, cell)
+		versionOf(o).DeleteMarker = !current
+	case VersionID:
+		if versionOf(o).ID = cell; cell == "" {
+			return false, errors.New(`the version's ID is empty: that of an object without one is the word null`)
+		}
 	case Change:
 		return cell != "deleted", nil
 	case versionURI:
