@@ -174,7 +174,7 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	case d.A == nil:
 		d.Path, d.Change = m.b.show(d.B), Extra
 		if m.wants(Extra) {
-			err = cmp.Or(m.a.overlooks(d.Path), m.checkAge(d.B))
+			err = cmp.Or(m.checkAge(d.B), m.a.overlooks(d.Path))
 		}
 	case d.A.Size != d.B.Size:
 		d.Path, d.Change = m.a.show(d.A), Different

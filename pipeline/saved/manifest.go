@@ -167,7 +167,9 @@ func (l *Listing) followIndex(at string, x index) error {
 	case "long":
 		return refusal.Of(errLong)
 	case "key":
-		known = keyLines('\n', false)
+		known = keyLines('\n', true)
+	case "uri":
+		known = addressLines('\n', true)
 	case "s3batch":
 		known = batchManifest(",", '\n')
 	}

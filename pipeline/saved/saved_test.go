@@ -181,6 +181,12 @@ func TestListsAsPeopleSaveThem(t *testing.T) {
 			"bom": "\ufeff" + clean, "crlf": crlf, "cr": strings.ReplaceAll(clean, "\n", "\r"), "utf16": wide, "unended": strings.TrimSuffix(clean, "\n"),
 			"blank": "\n" + strings.ReplaceAll(clean, "\n", "\n\r\n"),
 		} {
+			if name == "unended" && f.Format == output.S3Batch { // its last key could be cut
+				if got := told(put(t, filepath.Join(t.TempDir(), name), content), withParquet); !strings.Contains(got, "cut short") {
+					t.Errorf("got %q", got)
+				}
+				continue
+			}
 			expect(t, put(t, filepath.Join(dir, name), content), settled(f.Format), f.fields, want)
 		}
 	}

@@ -156,9 +156,12 @@ var sizeAfterSpace = regexp.MustCompile(` \d+$`)
 
 // openAddresses takes what looks like a row, or like two addresses, for one only where the user has said so.
 func openAddresses(h head) (*format, error) {
-	f, err := addressLines(h)
-	if err != nil || h.named || h.end == 0 {
-		return f, err
+	f := addressLines(h.end, h.literal())
+	if h.table && h.end != 0 {
+		f, _ = (&table{comma: ",", names: []string{"uri"}}).format(h.end, nil) // the column is sound
+	}
+	if h.named || h.end == 0 {
+		return f, nil
 	}
 	const unless = "or if each line is one address, give --from-format uri"
 	if !h.table && h.all(func(l string) bool { return hasNumberCell(l) || sizeAfterSpace.MatchString(l) }) {
@@ -176,11 +179,7 @@ func openAddresses(h head) (*format, error) {
 
 var joinedAddress = regexp.MustCompile(`(?i)s3[an]?://`)
 
-func addressLines(h head) (*format, error) {
-	end, literal := h.end, h.literal()
-	if h.table && end != 0 {
-		return (&table{comma: ",", names: []string{"uri"}}).format(end, nil)
-	}
+func addressLines(end byte, literal bool) *format {
 	return &format{end: end, marked: true, layout: rows.Layout{{Column: rows.URI}}, split: func(cells []string, record string) ([]string, error) {
 		if isBlank(record) {
 			return cells, nil
@@ -190,7 +189,7 @@ func addressLines(h head) (*format, error) {
 			return nil, err
 		}
 		return append(cells, address), nil
-	}}, nil
+	}}
 }
 
 func keyLines(end byte, literal bool) *format {
