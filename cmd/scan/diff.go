@@ -29,6 +29,7 @@ type diffCommand struct {
 	format     formatFlags
 	only       []string
 	sizeOnly   bool
+	checksum   bool
 	otherFrom  string
 	otherAs    reading
 	other      elsewhere
@@ -55,6 +56,7 @@ both sides. With --as-of, A is the resource then, and B the resource now.`,
 	}
 	cli.Group(cmd, "Compare", func(f *pflag.FlagSet) {
 		f.BoolVar(&d.sizeOnly, "size-only", false, "take objects of one size for the same")
+		f.BoolVar(&d.checksum, "checksum", false, "read the files of a file:/// side, to compare their MD5")
 		f.StringSliceVar(&d.only, "only", nil, "give only these `CHANGES`: missing, extra, different or unknown")
 		f.Var(flags.Path(&d.otherFrom), "other-from", "read B from the saved listing at `PATH`, as --from does A")
 		d.otherAs.add(f, "other-from")
@@ -110,7 +112,7 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		con.doubt(why)
 	}
-	c, err := diff.New(a, b, diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, AllowEmpty: allowEmpty, Only: d.changes()})
+	c, err := diff.New(a, b, diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, Checksum: d.checksum, AllowEmpty: allowEmpty, Only: d.changes()})
 	target, targetErr := d.target(cmd, con)
 	if err := errors.Join(err, targetErr); err != nil {
 		return err
@@ -144,8 +146,8 @@ func (d *diffCommand) changes() (only []diff.Change) {
 
 func (d *diffCommand) check(cmd *cobra.Command, args []string) error {
 	for _, arg := range flags.Arguments(cmd, args) {
-		if _, err := os.Stat(arg); err == nil {
-			return cli.Usagef("%q is a local file or folder: a saved listing goes after --from, as in: scan diff s3://bucket/dir/ --from list.parquet", arg)
+		if info, err := os.Stat(arg); err == nil && !info.IsDir() {
+			return cli.Usagef("%q is a local file: a saved listing goes after --from, as in: scan diff s3://bucket/dir/ --from list.parquet", arg)
 		}
 	}
 	switch {
@@ -188,7 +190,11 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 	if b.Client, err = d.other.client(cmd, &d.query); err != nil {
 		return a, b, fmt.Errorf("side B: %w", err)
 	}
-	b.Client = cmp.Or(b.Client, a.Client)
+	b.Client, d.Options.Effort.Drivers = cmp.Or(b.Client, a.Client), d.drivers(a.Resource, b.Resource)
+	if other := d.access; d.other.endpoint.Changed {
+		other.EndpointURL = d.other.EndpointURL
+		b.Drivers = flags.Drivers(other, d.Options.Effort, b.Resource)
+	}
 	for _, s := range []struct {
 		*diff.Side
 		path, flag string
@@ -222,7 +228,7 @@ func (e differError) Error() string {
 	text := fmt.Sprintf("the sides differ: %s; %s the same", nonZero(figure{e.Missing, "missing from B"}, figure{e.Extra, "extra in B"},
 		figure{e.Different, "different"}, figure{e.Unknown, "unknown"}), humanize.Comma(e.Same))
 	if e.Unknown > 0 {
-		text += "\nUnknown is one size, and ETags that prove nothing: other content, or a multipart upload or KMS. --size-only takes those for the same."
+		text += "\nUnknown is one size, and ETags that prove nothing: other content, or a multipart upload or KMS. --size-only takes those for the same, and --checksum reads local files."
 	}
 	return text
 }

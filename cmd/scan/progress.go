@@ -74,12 +74,10 @@ func progressLine(s pipeline.Stats, elapsed time.Duration, width int) string {
 		{5, dollars(s.Cost())},
 		{1, elapsed.Truncate(time.Second).String()},
 	}
-	if s.Unpriced {
-		parts = slices.Delete(parts, 4, 5)
-	}
 	if s.Retries > 0 {
 		parts = slices.Insert(parts, 4, part{4, humanize.Comma(s.Retries) + " retried"})
 	}
+	parts = slices.DeleteFunc(parts, func(p part) bool { return p.rank == 5 && s.Unpriced || p.rank == 7 && s.Unsized })
 	if s.Listed > 2*s.Objects {
 		parts = slices.Insert(parts, 3, part{6, humanize.Comma(s.Listed) + " listed"})
 	}

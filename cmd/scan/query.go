@@ -64,7 +64,7 @@ func (q *query) client(cmd *cobra.Command) (*s3.Client, error) {
 	return server.Client(), nil
 }
 
-// drivers returns those for a scan of the first address among names.
+// drivers returns those for a scan of the addresses among names.
 func (q *query) drivers(names ...string) driver.Set {
 	access := q.access
 	access.NoSignRequest = access.NoSignRequest || q.demo

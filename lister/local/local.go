@@ -1,4 +1,4 @@
-// Package local is the driver of local folders. Its bucket is "file://", and a key is an absolute
+// Package local is the driver of local folders. A key is an absolute
 // path, with slashes and without the first.
 //
 // An object is a regular file, or a link to one. A link to a folder is followed only in the part of
@@ -19,6 +19,9 @@ import (
 
 	"github.com/s3scan/s3scan/lister/driver"
 )
+
+// Bucket is that of every local file.
+const Bucket = "file://"
 
 // Driver lists local folders.
 type Driver struct{}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/s3scan/s3scan/lister/s3conn"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/fanout"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
@@ -28,7 +30,12 @@ const (
 // etagOf is "" for an object that has none to go by.
 func etagOf(o *pipeline.Object) string { return string(record.AppendETag(nil, o.ETag)) }
 
+// sameETag reports whether the ETags prove one content. Outside S3, one that is no hash can only
+// show that an object is as it was.
 func sameETag(a, b *pipeline.Object) bool {
+	if !(match.InS3(a.Bucket) && match.InS3(b.Bucket)) && !plain(a) && (a.Bucket != b.Bucket || a.Key != b.Key) {
+		return false
+	}
 	if a.ETag == b.ETag && a.ETag != "" && a.ETag[0] != '0' { // nearly all
 		return true
 	}
@@ -41,25 +48,22 @@ func plain(o *pipeline.Object) bool {
 	return err == nil && len(sum) == 16 && !s3conn.IsDirectoryBucket(o.Bucket)
 }
 
-// An inquiry turns Unknown into Different where both ETags are known to be MD5s. It keeps the differences in order.
+// An inquiry settles what is Unknown, where both MD5s can be known. It keeps the differences in order.
 type inquiry struct {
 	conns [2]*s3conn.Conn // nil for a side that cannot be asked
+	reads [2]bool         // the side's files may be read
 	payer types.RequestPayer
 	give  func(Difference) error
 
 	held           []Difference
-	open           []int // those of held to ask about
+	open           []int // those of held that may be settled
 	asked, unasked int
 	failure        atomic.Pointer[error] // the first that is not about one object
 }
 
 func (q *inquiry) add(ctx context.Context, d Difference) error {
-	if d.Change == Unknown && q.conns[0] != nil && q.conns[1] != nil && plain(d.A) && plain(d.B) {
-		if q.asked < mostPairs {
-			q.asked, q.open = q.asked+1, append(q.open, len(q.held))
-		} else {
-			q.unasked++
-		}
+	if d.Change == Unknown && q.mayKnow(0, d.A) && q.mayKnow(1, d.B) {
+		q.open = append(q.open, len(q.held))
 	}
 	if q.held = append(q.held, d); len(q.open) > 0 && len(q.open) < pairsAtOnce && len(q.held) < pageSize {
 		return nil
@@ -67,9 +71,53 @@ func (q *inquiry) add(ctx context.Context, d Difference) error {
 	return q.flush(ctx)
 }
 
+// mayKnow reports whether there is a way to the MD5 of a side's object.
+func (q *inquiry) mayKnow(side int, o *pipeline.Object) bool {
+	return q.reads[side] || plain(o) && (q.conns[side] != nil || !match.InS3(o.Bucket) || q.reads[1-side])
+}
+
+// read gives the local files of a pair their MD5s.
+func (q *inquiry) read(ctx context.Context, i int) error {
+	for side, o := range [...]*pipeline.Object{q.held[i].A, q.held[i].B} {
+		if q.reads[side] {
+			if err := checksum(ctx, o); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// settles reports whether it is done with a pair. If not, S3 is to be asked about encryption.
+func (q *inquiry) settles(i int) bool {
+	d := &q.held[i]
+	switch a, b := match.InS3(d.A.Bucket), match.InS3(d.B.Bucket); {
+	case sameETag(d.A, d.B):
+		d.Change = same
+	case !a && !b:
+		d.Change = Different
+	case a && q.conns[0] == nil, b && q.conns[1] == nil:
+	case q.asked == mostPairs:
+		q.unasked++
+	default:
+		q.asked++
+		return false
+	}
+	return true
+}
+
 func (q *inquiry) flush(ctx context.Context) (err error) {
-	if len(q.open) > 0 {
-		err = fanout.Each(ctx, pairsAtOnce, q.open, func(ctx context.Context, i int) error {
+	if q.reads[0] || q.reads[1] {
+		err = fanout.Each(ctx, runtime.GOMAXPROCS(0), q.open, q.read)
+	}
+	var ask []int
+	for _, i := range q.open {
+		if err == nil && !q.settles(i) {
+			ask = append(ask, i)
+		}
+	}
+	if len(ask) > 0 {
+		err = fanout.Each(ctx, pairsAtOnce, ask, func(ctx context.Context, i int) error {
 			if d := &q.held[i]; q.isMD5(ctx, q.conns[1], d.B) && q.isMD5(ctx, q.conns[0], d.A) {
 				d.Change = Different
 			}
@@ -84,7 +132,9 @@ func (q *inquiry) flush(ctx context.Context) (err error) {
 }
 
 func (q *inquiry) isMD5(ctx context.Context, conn *s3conn.Conn, o *pipeline.Object) bool {
-	if q.failure.Load() != nil {
+	if !match.InS3(o.Bucket) {
+		return true
+	} else if q.failure.Load() != nil {
 		return false
 	}
 	in := &s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key, RequestPayer: q.payer}

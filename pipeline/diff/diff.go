@@ -12,6 +12,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
@@ -33,6 +34,8 @@ const (
 	// Unknown is one size, and ETags that prove nothing, as after a multipart upload or under KMS. To rule
 	// out encryption, a run asks HeadObject about at most 1,000 paths.
 	Unknown Change = "unknown"
+
+	same Change = "same" // what seemed Unknown, and has been read
 )
 
 // A Difference is one path that is not the same on both sides.
@@ -50,6 +53,8 @@ type Side struct {
 	// Client lists it, unless From is set.
 	Client *s3.Client
 	From   pipeline.Listing
+	// Drivers, if set, replace those of the options for this side.
+	Drivers driver.Set
 }
 
 // Options say what is compared. The zero Options compare every object but folder markers.
@@ -61,6 +66,8 @@ type Options struct {
 	Scan    pipeline.Options
 	// SizeOnly takes objects of one size for the same.
 	SizeOnly bool
+	// Checksum reads a local file for its MD5, where the other side has one of that size with an MD5 to compare.
+	Checksum bool
 	// AllowEmpty compares two sides that both hold nothing, or gives Only the Extra objects where A does.
 	// Either is otherwise a doubt.
 	AllowEmpty bool
@@ -136,6 +143,9 @@ func New(a, b Side, o Options) (*Comparison, error) {
 		if c.sides[i], err = c.newSide("AB"[i:i+1], s); err != nil {
 			return nil, err
 		}
+	}
+	if o.Checksum && (o.SizeOnly || !c.sides[0].onDisk() && !c.sides[1].onDisk()) {
+		return nil, refusal.Errorf("--checksum reads the files of a file:/// side, and objects are never opened: give such a side and no --size-only, or leave it out")
 	}
 	if err := c.checkGlobs(); err != nil {
 		return nil, err

@@ -125,6 +125,7 @@ func (m *merger) run(ctx context.Context) error {
 // begin makes the inquiry ready, and returns what records the run.
 func (m *merger) begin() (end func()) {
 	m.inquiry.conns, m.inquiry.give = [2]*s3conn.Conn{m.a.conn(m.b.side), m.b.conn(m.a.side)}, m.count
+	m.inquiry.reads = [2]bool{m.options.Checksum && m.a.onDisk(), m.options.Checksum && m.b.onDisk()}
 	if m.options.Scan.Effort.RequestPayer {
 		m.inquiry.payer = types.RequestPayerRequester
 	}
@@ -221,6 +222,10 @@ func (c *Comparison) wants(change Change) bool {
 }
 
 func (m *merger) count(d Difference) error {
+	if d.Change == same {
+		m.sum.Same++
+		return nil
+	}
 	if *m.sum.of(d.Change)++; !m.wants(d.Change) {
 		return nil
 	}

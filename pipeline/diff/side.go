@@ -49,6 +49,9 @@ func (c *Comparison) order() flow.Step { return flow.Sort{TempDir: c.options.Tem
 func (c *Comparison) newSide(name string, s Side) (side, error) {
 	d, options := c.options.Dataset, c.options.Scan
 	d.Resources, d.Keys, d.Exclusions, options.From = []string{s.Resource}, nil, append([]string{}, d.Exclusions...), s.From
+	if s.Drivers != nil {
+		options.Drivers = s.Drivers
+	}
 	if name == "B" {
 		options.AsOf = ""
 	}
@@ -196,7 +199,7 @@ func (s side) made() (_ time.Time, recorded bool) {
 // other side has been listed from it.
 func (s side) conn(other side) *s3conn.Conn {
 	own, e := s.scan.Settings(), s.scan.Settings().Effort
-	if o := other.scan.Settings(); own.From != nil && (o.From != nil || o.Client != own.Client) {
+	if o := other.scan.Settings(); !match.InS3(s.bucket()) || own.From != nil && (o.From != nil || o.Client != own.Client || !match.InS3(other.bucket())) {
 		return nil
 	}
 	if e.MaxRequests > 0 { // what the listing has left, which two sides may have to share

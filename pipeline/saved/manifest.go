@@ -150,6 +150,8 @@ func (l *Listing) follow(ctx context.Context, at string, r io.Reader) error {
 	switch {
 	case err != nil && namedAsDocument(at):
 		return fmt.Errorf("it is cut or damaged: %w", err)
+	case err == nil && otherInventory.Match(data):
+		return refusal.Errorf("it is the manifest of an inventory of Google Cloud Storage or Azure, and only S3's are read: list the bucket, and save that with -o")
 	case err == nil && d.FileFormat != "":
 		return l.followManifest(ctx, at, d.manifest)
 	case err == nil && d.Plan != "" && d.Parts != nil:
@@ -287,3 +289,5 @@ func (l *Listing) findData(ctx context.Context, at string, m manifest) (func(key
 }
 
 var bucketName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
+
+var otherInventory = regexp.MustCompile(`"(?:report_shards_file_names|inventoryCompletionTime)"\s*:`)

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/local"
 	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
@@ -43,7 +44,7 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 	inS3 := answer == nil || match.InS3(answer.Bucket) // another store's driver names the right or the setting itself
 	switch {
 	case !inS3:
-		if (is(lister.ErrDenied) || is(lister.ErrCredentials)) && answer.Bucket != "file://" {
+		if (is(lister.ErrDenied) || is(lister.ErrCredentials)) && answer.Bucket != local.Bucket {
 			offer("no-sign-request", "if it is public, try --no-sign-request")
 		}
 	case errors.As(err, new(*pipeline.DoubtError)) && !strings.Contains(err.Error(), "--allow-empty") && !strings.Contains(err.Error(), "--from-complete"),

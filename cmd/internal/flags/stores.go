@@ -3,29 +3,32 @@ package flags
 import (
 	"cmp"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/lister/local"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 )
 
-// Drivers returns the drivers that the Access flags ask for. The endpoint is for the scheme of the
-// first address among names, if there is one: another cloud's credentials must not go there.
+// Drivers returns the drivers that the Access flags ask for. Another cloud's credentials must not go
+// to the endpoint. So it is S3's alone if any of names is an address there, and else that of the first cloud named.
 func Drivers(access pipeline.Access, effort lister.Options, names ...string) driver.Set {
 	a := driver.Access{Anonymous: access.NoSignRequest, RequestPayer: effort.RequestPayer}
-	set := drivers(a)
-	a.Endpoint = access.EndpointURL
-	i := slices.IndexFunc(names, func(name string) bool { return strings.Contains(name, "://") })
-	if i < 0 {
+	set, first := drivers(a), ""
+	for _, name := range names {
+		if bucket, _, err := match.SplitURI(name); err == nil && match.InS3(bucket) {
+			return set
+		} else if err == nil && first == "" && bucket != local.Bucket {
+			first, _ = driver.Split(bucket)
+		}
+	}
+	if a.Endpoint = access.EndpointURL; first == "" { // as for a job in a local folder
 		return drivers(a)
 	}
-	if scheme, _ := driver.Split(strings.ToLower(names[i])); set[scheme] != nil {
-		set[scheme] = drivers(a)[scheme]
-	}
+	set[first] = drivers(a)[first]
 	return set
 }
 

@@ -131,7 +131,7 @@ func (s Store) At(name string) (Place, error) {
 		return nil, refusal.Errorf("the address holds a signature or a password: give one such as s3://bucket/key, and credentials in a profile or the environment")
 	case err != nil:
 		return nil, refusal.Errorf("give a local name, or an address such as s3://bucket/key")
-	case bucket == "file://":
+	case bucket == local.Bucket:
 		return nil, refusal.Errorf("give a local file by its path, as %q", local.Path(key))
 	case match.InS3(bucket) && (s.bucket == nil || s.bucket.Conn.Client() == nil):
 		return nil, refusal.Errorf("an s3:// address needs an S3 client")

@@ -52,6 +52,7 @@ func (s *Scan) newSource(d record.Demand) (_ *source, err error) {
 	if src.origin, err = s.origin().Open(src.q, &src.clues, d); err != nil {
 		return nil, err
 	}
+	src.stats.Unsized = !src.saved && origin.Bare(src.q, d)
 	src.demand, src.review = d, review.New(src.q, &src.clues, src.origin, d)
 	for _, p := range src.q.Exclusions {
 		src.stats.Hidden = append(src.stats.Hidden, record.Hidden{Exclusion: p.String()})

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/local"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
@@ -50,6 +51,11 @@ func (s Store) Open(q *question.Question, clues *question.Clues, d record.Demand
 	return r, refusal.All(err)
 }
 
+// Bare reports whether a pass lists local files by name alone, which saves a stat of each.
+func Bare(q *question.Question, d record.Demand) bool {
+	return q.Sources[0].Bucket == local.Bucket && d.Plain && (d.Fields|d.Shows|q.Tests())&^(record.FieldKey|record.FieldBucket) == 0
+}
+
 // A listing is the Reader of a Store.
 type listing struct {
 	clues *question.Clues
@@ -71,11 +77,9 @@ func (r *listing) Report() record.Report {
 
 func (r *listing) Read(ctx context.Context, shares []record.Share, deliver func(lister.Page) error) error {
 	jobs := make([]lister.Job, len(shares))
-	d := r.demand
-	bare := d.Plain && d.PositionEvery == 0 && (d.Fields|d.Shows|r.q.Tests())&^(record.FieldKey|record.FieldBucket) == 0
 	for i, share := range shares {
 		jobs[i] = r.guides.Job(share)
-		jobs[i].Bare = bare
+		jobs[i].Bare = Bare(r.q, r.demand)
 	}
 	if err := r.giveHints(ctx, shares, jobs); err != nil {
 		return err

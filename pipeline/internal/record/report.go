@@ -62,6 +62,8 @@ type Stats struct {
 
 	// Unpriced says that the store is not S3, whose prices are the only ones known.
 	Unpriced bool `json:"-"`
+	// Unsized says that Bytes is not known: the files are local, and nothing has needed their sizes.
+	Unsized bool `json:"-"`
 }
 
 // Hidden is what one exclusion dropped.
