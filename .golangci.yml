@@ -65,6 +65,14 @@ linters:
           list-mode: lax
           allow: [github.com/s3scan/s3scan/match, github.com/s3scan/s3scan/prune, github.com/s3scan/s3scan/lister, github.com/s3scan/s3scan/pipeline]
           deny: [{pkg: github.com/s3scan/s3scan, desc: "pipeline builds on match, prune and lister alone"}]
+        no-other-cloud:
+          files: ["**/pipeline/**", "**/lister/*.go", "**/lister/internal/**", "**/lister/s3conn/**", "**/lister/driver/**", "**/lister/local/**", "!$test"]
+          deny:
+            - {pkg: github.com/s3scan/s3scan/lister/gcs, desc: only a program links a cloud's driver}
+            - {pkg: github.com/s3scan/s3scan/lister/azure, desc: only a program links a cloud's driver}
+            - {pkg: github.com/Azure, desc: it is for lister/azure}
+            - {pkg: golang.org/x/oauth2, desc: it is for lister/gcs}
+            - {pkg: cloud.google.com, desc: it is for lister/gcs}
         row-0-records:
           files: ["**/pipeline/internal/record/**", "**/pipeline/internal/blob/**", "**/pipeline/internal/awsconfig/**", "**/pipeline/internal/text/**", "**/pipeline/internal/keypath/**", "**/pipeline/internal/refusal/**", "**/pipeline/internal/monitor/**", "**/pipeline/internal/fanout/**", "**/pipeline/internal/scratch/**", "**/pipeline/browse/**", "!$test"]
           deny:

@@ -50,3 +50,18 @@ func TestSplitList(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherStores(t *testing.T) {
+	for uri, bucket := range map[string]string{
+		"gs://b/k/x": "gs://b", "AZ://c/k/x": "az://c", "abfss://c@a.dfs.core.windows.net/k/x": "abfss://c@a.dfs.core.windows.net", "file:///k/x": "file://", "s3a://b/k/x": "b",
+		"gs:///k": "", "gs://u:hush@b/k": "", "az://c?sig=hush": "", "wasb://c/k": "", "abfs://c:hush@a/k": "", "file://k/x": "", "file://": "",
+	} {
+		got, key, err := SplitURI(uri)
+		if got != bucket || (err == nil) != (key == "k/x") || err != nil && strings.Contains(err.Error(), "hush") {
+			t.Errorf("SplitURI(%q) = %q, %q, %v", uri, got, key, err)
+		}
+		if b, k := SplitPath(got + "/" + key); b != got || k != key {
+			t.Errorf("SplitPath cuts %q into %q and %q", uri, b, k)
+		}
+	}
+}

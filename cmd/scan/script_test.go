@@ -114,6 +114,12 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", Cmds: scriptCommands, RequireExplicitExec: true,
+		Condition: func(name string) (bool, error) {
+			if name != "root" {
+				return false, errors.New("unknown condition")
+			}
+			return os.Geteuid() == 0, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			server := listen(env.T(), fakes3.Options{})
 			env.Defer(server.Close)

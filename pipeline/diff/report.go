@@ -18,6 +18,7 @@ func (c *Comparison) Report() pipeline.Report {
 		*to += n
 	}
 	r.Sum, r.Hidden, r.Unlisted = record.Plus(r.Sum, b.Sum), nil, record.AppendNew(r.Unlisted, b.Unlisted...)
+	r.Unpriced = r.Unpriced || b.Unpriced
 	for _, w := range b.Warnings {
 		if !slices.Contains(r.Warnings, w) {
 			r = record.Warned(r, "side B: "+w)

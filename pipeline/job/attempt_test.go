@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/fakes3"
+	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/diff"
 	"github.com/s3scan/s3scan/pipeline/du"
@@ -138,6 +139,7 @@ func (a *attempt) run() error {
 func (a *attempt) main(ctx context.Context) error {
 	client := a.client(a.server)
 	d, o := a.question()
+	o.Drivers = a.drivers()
 	if a.trouble == outOfFunds && a.Sink != shards { // whose plan would keep the limit
 		o.Effort.MaxRequests, o.Effort.KeepGoing = oneOf[int64](a.r, 2, 6, 12), a.r.IntN(2) == 0
 	}
@@ -210,7 +212,7 @@ func (a *attempt) sink() pipeline.Sink {
 
 // runShards takes up the day's plan, if an earlier attempt has made one.
 func (a *attempt) runShards(ctx context.Context, scan *pipeline.Scan) error {
-	place := shard.Place{Path: "s3://b/results/" + time.Now().Format(time.DateOnly), Client: a.client(a.server)}
+	place := shard.Place{Path: a.top() + "results/" + time.Now().Format(time.DateOnly), Client: a.client(a.server), Effort: lister.Options{Drivers: a.drivers()}}
 	plan, err := shard.Open(ctx, place)
 	if err != nil {
 		plan, err = shard.Plan(ctx, place, scan, shard.PlanOptions{Shards: 3, Format: map[bool]string{false: "jsonl", true: "uri"}[a.Brief]})

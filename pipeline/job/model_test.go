@@ -41,7 +41,7 @@ func (b bucket) list(c recipe, now time.Time) (items []item, outside map[string]
 			versions = slices.DeleteFunc(slices.Clone(versions[:min(1, len(versions))]), func(v fakes3.Version) bool { return v.DeleteMarker })
 		}
 		for _, v := range versions {
-			it := item{URI: "s3://b/" + key, Size: v.Size, ETag: v.ETag}
+			it := item{URI: c.top() + key, Size: v.Size, ETag: v.ETag}
 			if c.Versions || c.AsOf {
 				it.URI += "?versionId=" + v.ID
 			}

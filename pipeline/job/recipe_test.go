@@ -19,6 +19,7 @@ const (
 // senseless if some pair is to be refused, and its meaning in the model.
 type recipe struct {
 	Origin                string
+	Driver                string
 	Renewed               int // a saved listing is, after so many days
 	Versions, AsOf, Small bool
 	Overlap               bool // a second resource selects some of the same
@@ -101,13 +102,16 @@ func draw(r *rand.Rand) recipe {
 	}
 	c.Ready = c.Sink != shards && c.Sink != differences && oneIn(6)
 	c.Brief = oneIn(map[bool]int{false: 2, true: 12}[c.Deleted])
+	if c.Origin == store && (!c.Versions && !c.AsOf || oneIn(6)) {
+		c.Driver = oneOf(r, "", "ranges", "by folders")
+	}
 	return c
 }
 
 // senseless reports whether the job is to be refused.
 func (c recipe) senseless() bool {
 	return c.Origin != store && (c.Checkpoint || c.Hints || c.Versions || c.AsOf) ||
-		c.Ready && (c.Versions || c.AsOf) ||
+		(c.Ready || c.Driver != "") && (c.Versions || c.AsOf) ||
 		c.Batch > 0 && (c.Sink != loader && c.Sink != fileAndLoad || c.Order == bySize || c.Order == bySizeReversed) ||
 		c.Deleted && (c.Brief || c.Sink == sums) ||
 		c.Sink == differences && (c.Limit > 0 || c.Versions)
@@ -121,9 +125,9 @@ func (c recipe) ordered() bool {
 }
 
 func (c recipe) question() (pipeline.Dataset, pipeline.Options) {
-	d := pipeline.Dataset{Resources: []string{"s3://b/t/**"}, Exclusions: []string{"**/_*"}, PartitionSpec: "dt=day(ts)"}
+	d := pipeline.Dataset{Resources: []string{c.top() + "t/**"}, Exclusions: []string{"**/_*"}, PartitionSpec: "dt=day(ts)"}
 	if c.Overlap {
-		d.Resources = []string{"s3://b/t/*/*1.csv", "s3://b/t/**"}
+		d.Resources = []string{c.top() + "t/*/*1.csv", c.top() + "t/**"}
 	}
 	o := pipeline.Options{Where: `dt != "1999-12-20" OR dt IS NULL`, Versions: c.Versions, Limit: c.Limit, Effort: lister.Options{Concurrency: c.Workers}}
 	if c.Small {

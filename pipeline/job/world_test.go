@@ -141,17 +141,19 @@ func (w *world) client(server *fakes3.Server) *s3.Client {
 // path names a file of the job, beside its state.
 func (w *world) path(name string) string {
 	switch {
-	case w.State == inScanned || w.State == elsewhere:
+	case w.State == inScanned:
+		return w.top() + "t/job/" + name
+	case w.State == elsewhere:
 		return "s3://b/t/job/" + name
 	case name == "list" && w.Sink == object:
-		return "s3://b/results/list"
+		return w.top() + "results/list"
 	}
 	return filepath.Join(w.dir, name)
 }
 
 // read returns nil if there is no such file.
 func (w *world) read(path string) []byte {
-	key, remote := strings.CutPrefix(path, "s3://b/")
+	_, key, remote := strings.Cut(path, "://b/")
 	if !remote {
 		data, _ := os.ReadFile(path)
 		return data
@@ -161,7 +163,7 @@ func (w *world) read(path string) []byte {
 }
 
 func (w *world) remove(path string) {
-	if key, remote := strings.CutPrefix(path, "s3://b/"); remote {
+	if _, key, remote := strings.Cut(path, "://b/"); remote {
 		map[bool]*fakes3.Server{false: w.server, true: w.other}[w.State == elsewhere].Delete("b", key)
 	} else {
 		w.check(os.RemoveAll(path))

@@ -177,7 +177,7 @@ func openAddresses(h head) (*format, error) {
 	return f, nil
 }
 
-var joinedAddress = regexp.MustCompile(`(?i)s3[an]?://`)
+var joinedAddress = regexp.MustCompile(`(?i)(?:s3[an]?|gs|az|abfss?|wasbs?|file)://`)
 
 func addressLines(end byte, literal bool) *format {
 	return &format{end: end, marked: true, layout: rows.Layout{{Column: rows.URI}}, split: func(cells []string, record string) ([]string, error) {

@@ -132,6 +132,14 @@ func (disk) Folders(_ context.Context, dir string) (names []string, err error) {
 
 func (disk) Join(dir, path string) string { return filepath.Join(dir, filepath.FromSlash(path)) }
 
+// Transient returns the files that come and go while a name is written.
+func Transient(name string) []string {
+	if IsAddress(name) {
+		return nil
+	}
+	return atomicfile.Beside(name)
+}
+
 // Target returns the file that a local path ends at, after any links. It need not exist.
 func Target(path string) (string, error) { return atomicfile.FollowLinks(path) }
 

@@ -50,6 +50,11 @@ func (s *Scan) Join(end record.Terms, steps ...Step) (*Chain, error) {
 			c.demand.Omit = append(c.demand.Omit, f.Name)
 		}
 	}
+	for _, f := range writes {
+		if !s.question.InS3() { // it may be a local folder
+			c.demand.Omit = append(c.demand.Omit, blob.Transient(f.Name)...)
+		}
+	}
 	return c, refusal.All(append(errs, err, apart(reads, writes))...)
 }
 

@@ -135,3 +135,9 @@ func SyncFolder(dir string) error {
 	}
 	return Cause(err)
 }
+
+// Beside returns the hidden files that there may be while a path is written or locked.
+func Beside(path string) []string {
+	target, _ := FollowLinks(path) // then nothing is written
+	return []string{hidden(target, "partial"), hidden(target, "lock")}
+}
