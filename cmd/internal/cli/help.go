@@ -65,17 +65,68 @@ func Width(w io.Writer) int {
 	return width
 }
 
-func help(cmd *cobra.Command, _ []string) {
-	width := Width(cmd.OutOrStdout())
-	if width == 0 || width > 100 {
-		width = 100
+// A page is a text of help.
+type page struct {
+	strings.Builder
+	width int
+}
+
+func newPage(cmd *cobra.Command) *page {
+	return &page{width: min(cmp.Or(Width(cmd.OutOrStdout()), 100), 100)}
+}
+
+func (p *page) section(heading, body string) {
+	if body = strings.Trim(body, "\n"); body != "" {
+		fmt.Fprintf(p, "\n%s:\n%s\n", heading, body)
 	}
-	var b strings.Builder
-	section := func(heading, body string) {
-		if body = strings.Trim(body, "\n"); body != "" {
-			fmt.Fprintf(&b, "\n%s:\n%s\n", heading, body)
+}
+
+// flags returns the rows of those that lead, and of all by their headings.
+func (p *page) flags(cmd *cobra.Command) (lead string, headings []string, rows map[string]string) {
+	rows = map[string]string{}
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if f.Hidden || f.Name == "help" {
+			return
 		}
-	}
+		heading := cmp.Or(GroupOf(f), "Flags")
+		if !slices.Contains(headings, heading) {
+			headings = append(headings, heading)
+		}
+		rows[heading] += flagRow(f, usageOf(f), p.width)
+		for _, line := range f.Annotations[leadAnnotation] {
+			lead += flagRow(f, line, p.width)
+		}
+	})
+	return lead, headings, rows
+}
+
+// allTopics is the topic that has every other.
+const allTopics = "flags"
+
+// helpCommand shows the help of a command, or the flags under one of the root's headings.
+func helpCommand(root *cobra.Command) *cobra.Command {
+	return &cobra.Command{Use: "help [COMMAND | TOPIC]", Short: "Explain a command, or the flags of a topic", RunE: func(cmd *cobra.Command, args []string) error {
+		p, topic := newPage(cmd), strings.Join(args, " ")
+		_, headings, rows := p.flags(root)
+		for _, heading := range headings {
+			if topic == allTopics || strings.EqualFold(topic, heading) {
+				p.section(heading+" flags of "+root.Name(), rows[heading])
+			}
+		}
+		text := p.String()
+		if about, rest, err := root.Find(args); err == nil && len(rest) == 0 {
+			help(about, nil)
+		} else if text = strings.TrimPrefix(text, "\n"); text == "" {
+			return Usagef("there is no help on %q: give a command, or %s or %s", topic, strings.ToLower(strings.Join(headings, ", ")), allTopics)
+		}
+		_, err := io.WriteString(cmd.OutOrStdout(), text)
+		return err
+	}}
+}
+
+func help(cmd *cobra.Command, _ []string) {
+	b := newPage(cmd)
+	width, section := b.width, b.section
 	b.WriteString(Wrap("", strings.TrimSuffix(cmd.Short, ".")+".", width) + "\n")
 	section("Examples", wrapCommands(cmd.Example, width))
 	usage := Wrap("  ", cmd.UseLine(), width)
@@ -93,24 +144,14 @@ func help(cmd *cobra.Command, _ []string) {
 		b.WriteString("\n" + reflow(strings.TrimSpace(cmd.Long), width) + "\n")
 	}
 
-	var lead string
-	var headings []string
-	rows := map[string]string{}
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if f.Hidden || f.Name == "help" {
-			return
-		}
-		heading := cmp.Or(GroupOf(f), "Flags")
-		if !slices.Contains(headings, heading) {
-			headings = append(headings, heading)
-		}
-		rows[heading] += flagRow(f, usageOf(f), width)
-		for _, line := range f.Annotations[leadAnnotation] {
-			lead += flagRow(f, line, width)
-		}
-	})
+	lead, headings, rows := b.flags(cmd)
 	section("Most used", lead)
 	section("Commands", commands.String())
+	if lead != "" { // then all of them would be too many
+		topics := strings.ToLower(strings.Join(headings, ", "))
+		section("More flags", Wrap("  ", fmt.Sprintf("'%s help TOPIC' has those for %s; '%[1]s help %[3]s' has them all.", cmd.Name(), topics, allTopics), width))
+		headings = nil
+	}
 	for _, heading := range headings {
 		section(heading, rows[heading])
 	}

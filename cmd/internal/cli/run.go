@@ -104,6 +104,7 @@ func prepare(root *cobra.Command) (started *bool) {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetHelpFunc(help)
+	root.SetHelpCommand(helpCommand(root))
 	root.InitDefaultCompletionCmd()
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
