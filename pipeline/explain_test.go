@@ -104,7 +104,7 @@ func TestExplainKey(t *testing.T) {
 			t.Errorf("%s: got %+v, %v, want %v by %q", c.key, v, err, c.kept, c.rule)
 		}
 	}
-	if _, err := s.ExplainKey("gs://b/t/a.pq"); !errors.Is(err, pipeline.ErrInvalid) {
+	if _, err := s.ExplainKey("ftp://b/t/a.pq"); !errors.Is(err, pipeline.ErrInvalid) {
 		t.Errorf("a faulty address gives %v", err)
 	}
 }

@@ -56,7 +56,7 @@ func TestEveryPublicPackageHasAnExampleThatRuns(t *testing.T) {
 		for _, f := range p.Funcs {
 			examples = append(examples, f.Examples...)
 		}
-		if !slices.ContainsFunc(examples, func(e *doc.Example) bool { return e.Output != "" }) {
+		if p.Name != "drivertest" && !slices.ContainsFunc(examples, func(e *doc.Example) bool { return e.Output != "" }) { // that one needs a testing.T
 			t.Errorf("%s has no Example with an Output", p.ImportPath)
 		}
 	}

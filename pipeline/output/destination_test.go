@@ -143,7 +143,7 @@ func TestBadPaths(t *testing.T) {
 	dir := t.TempDir()
 	for path, want := range map[string]string{
 		"": "not a folder", dir: "not a folder", dir + "/new/": "not a folder", dir + "/no/list": "make the folder",
-		"s3://b": "one object", "s3://b/dir/": "one object", "gs://b/a": "one object", "S3A://b/a": "needs an S3 client",
+		"s3://b": "one object", "s3://b/dir/": "one object", "ftp://b/a": "one object", "S3A://b/a": "needs an S3 client",
 	} {
 		if _, err := output.Create(t.Context(), path, output.CreateOptions{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", path, err, want)

@@ -218,7 +218,7 @@ func TestWhatCannotBeRead(t *testing.T) {
 		{"total", "2024-03-15 10:00:00       1024 a/b\n\nTotal Objects: 2\n", "line 3: it counts", false},
 		{"nothing", "", "it is empty", true},
 		{"xml", "<Error><Code>AccessDenied</Code></Error>", "no format", true},
-		{"gsutil", "gs://b/a\n", "no format", true},
+		{"gsutil", "ftp://b/a\n", "no format", true},
 		{"sizes", "path,size\na,1\n", `line 2: "a,1" is in no format`, true},
 		{"journal.csv", "bucket,key,record_type\nb,a,DELETE\n", "journal", true},
 		{"headed.csv", "Bucket,Key,Size\nb,dt%3D1/a+b.csv,1\n", "line 2: the columns are an Inventory's", false},

@@ -82,7 +82,7 @@ func TestParse(t *testing.T) {
 			t.Errorf("%s: got %q, %q, %v", bucket, got, key, err)
 		}
 	}
-	for _, address := range []string{"s3://b", "s3://b/a/", "s3:///k", "gs://b/k"} {
+	for _, address := range []string{"s3://b", "s3://b/a/", "s3:///k", "ftp://b/k"} {
 		if _, _, err := remote.Parse(address); err == nil || !remote.IsAddress(address) {
 			t.Errorf("%s is taken for an object or a file", address)
 		}
