@@ -18,6 +18,7 @@ func Env(url, caFile string) []string {
 		"S3_ENDPOINT_URL=" + url,
 		"RCLONE_S3_ENDPOINT=" + url, "RCLONE_S3_PROVIDER=Other", "RCLONE_S3_ENV_AUTH=true",
 		"RCLONE_S3_LIST_VERSION=2", "RCLONE_CONFIG_FAKE_TYPE=s3",
+		"AZURE_STORAGE_CONNECTION_STRING=" + AzureConnection(url),
 	}
 	if caFile != "" {
 		env = append(env, "AWS_CA_BUNDLE="+caFile, "RCLONE_CA_CERT="+caFile)
@@ -26,7 +27,7 @@ func Env(url, caFile string) []string {
 }
 
 // foreignSettings begin the names of the settings that can lead a client to another server or account.
-var foreignSettings = []string{"AWS_", "S3_", "BOTO_", "FSSPEC_S3", "DUCKDB_S3_", "RCLONE_CONFIG", "RCLONE_S3_"}
+var foreignSettings = []string{"AWS_", "AZURE_", "RCLONE_AZUREBLOB_", "S3_", "BOTO_", "FSSPEC_S3", "DUCKDB_S3_", "RCLONE_CONFIG", "RCLONE_S3_"}
 
 // Isolate returns an environment, such as [os.Environ], without the endpoints, credentials and
 // configuration files of those clients, and with no proxy for loopback. With [Env] added, it
@@ -48,5 +49,6 @@ func Isolate(environ []string) []string {
 		noProxy = "*" // which means every host only when it stands alone
 	}
 	return append(kept, "NO_PROXY="+noProxy, "no_proxy="+noProxy,
+		"AZURE_TOKEN_CREDENTIALS=EnvironmentCredential", // and not the CLI's, or the machine's
 		"AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull, "BOTO_CONFIG="+os.DevNull, "RCLONE_CONFIG="+os.DevNull)
 }

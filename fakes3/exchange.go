@@ -43,6 +43,7 @@ type exchange struct {
 	form   url.Values
 
 	connection *connection
+	azure      bool // it is for Azure's Blob API
 
 	try      uint64 // how often the same request came before
 	dice     uint64
@@ -82,6 +83,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case malformed != nil:
 		x.fail(errInvalidURI)
+	case x.azure:
+		x.serveAzure(b)
 	case x.Kind == Write && r.Header.Get("If-Match") != "" && r.Header.Get("If-None-Match") != "":
 		x.fail(errBothConditions)
 	case b == nil && looks:
@@ -139,7 +142,7 @@ func (x *exchange) describe() {
 	x.Time, x.Kind, x.Method = time.Now(), Other, x.r.Method
 	x.Bucket, x.Key, _ = strings.Cut(strings.TrimPrefix(x.r.URL.Path, "/"), "/")
 	switch method := x.r.Method; {
-	case x.Bucket == "":
+	case x.Bucket == "", x.Bucket == AzureAccount && x.describeAzure():
 	case method == http.MethodPut || method == http.MethodPost || method == http.MethodDelete:
 		x.Kind = Write
 	case x.Key != "" && method == http.MethodHead:
@@ -183,6 +186,10 @@ func (x *exchange) sleep(d time.Duration) bool {
 func (x *exchange) fail(e *apiError) {
 	if e.status == http.StatusBadRequest {
 		x.closeConnection()
+	}
+	if x.azure {
+		x.failAzure(e)
+		return
 	}
 	x.send(e.status, "application/xml", e.document())
 }

@@ -157,7 +157,9 @@ var notListings = []struct{ contentType, body string }{
 // sendListing writes a page, or what the faults make of it.
 func (x *exchange) sendListing(body []byte) {
 	f, start, end := x.faults, "<Contents>", "</Contents>"
-	if x.Versions {
+	if x.azure {
+		start, end = "<Blob>", "</Blob>"
+	} else if x.Versions {
 		start, end = "<Version>", "</Version>"
 	}
 	if f.DropAfter > 0 && x.try == 0 {

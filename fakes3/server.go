@@ -57,6 +57,8 @@ type Options struct {
 	// StockListing has gofakes3's own handler write the listings. It is many times slower, never
 	// URL-encodes, and knows none of the faults that change a page.
 	StockListing bool
+	// Hierarchical gives the Azure account a hierarchical namespace, as a data lake has.
+	Hierarchical bool
 	// OnRequest, if set, is called with each request as it arrives, from many goroutines. The
 	// answer waits for it, and it may call the Server's methods.
 	OnRequest func(Request)
@@ -72,6 +74,7 @@ type Server struct {
 	record record
 
 	content  *content // nil without Options.Body
+	blocks   sync.Map // from a blockID to its content
 	listings rateMeter
 	waits    histogram // from an object's arrival to its first GET
 

@@ -42,6 +42,7 @@ func (b *fakeBehaviour) add(cmd *cobra.Command) {
 		set.Func("page-size", "at most `N` entries in a page (default 1000)", countUpTo(&b.opts.PageSize, 1e9))
 		set.StringArrayVar(&b.faults, "faults", nil, "a `LIST` of faults, such as slowdown=30%,slow=2%,slow-by=1s; repeats")
 		set.StringVar(&b.opts.ServerHeader, "server-header", "", "send this `TEXT` as the Server header")
+		set.BoolVar(&b.opts.Hierarchical, "hierarchical", false, "give the Azure account a hierarchical namespace")
 		set.BoolVar(&b.opts.StockListing, "stock-listing", false, "list with gofakes3's own, slower, handler")
 	})
 }
