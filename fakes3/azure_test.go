@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,8 +22,19 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 )
 
-func azureClient(t rapid.TB, s *fakes3.Server) *container.Client {
+// startFrom adds that parameter, since azblob 1.7.0 has the option and does not send it.
+type startFrom string
+
+func (s startFrom) Do(req *policy.Request) (*http.Response, error) {
+	if s != "" {
+		req.Raw().URL.RawQuery += "&startFrom=" + url.QueryEscape(string(s))
+	}
+	return req.Next()
+}
+
+func azureClient(t rapid.TB, s *fakes3.Server, start startFrom) *container.Client {
 	opts := &container.ClientOptions{ClientOptions: azcore.ClientOptions{Transport: s.Client().Options().HTTPClient, Retry: policy.RetryOptions{MaxRetries: -1}}}
+	opts.PerCallPolicies = []policy.Policy{start}
 	c, err := container.NewClientFromConnectionString(fakes3.AzureConnection("http://127.0.0.1"), "b", opts)
 	if err != nil {
 		t.Fatal(err)
@@ -79,7 +91,7 @@ func TestAzureListingAgreesWithBruteForce(t *testing.T) {
 		delimiter := map[bool]string{true: "/"}[delimited]
 		want := azureReference(keys, prefix, start, delimited, tree)
 		isFolder := func(name string) bool { return delimited && strings.HasSuffix(name[len(prefix):], "/") }
-		for pages := azureClient(t, s).NewListBlobsHierarchyPager(delimiter, &container.ListBlobsHierarchyOptions{Prefix: &prefix, StartFrom: &start}); pages.More(); {
+		for pages := azureClient(t, s, startFrom(start)).NewListBlobsHierarchyPager(delimiter, &container.ListBlobsHierarchyOptions{Prefix: &prefix}); pages.More(); {
 			page, err := pages.NextPage(t.Context())
 			if err != nil {
 				t.Fatal(err)
@@ -126,7 +138,7 @@ func TestAzureWireFormat(t *testing.T) {
 
 func TestAzureWritesAndReads(t *testing.T) {
 	s := newServer(t, fakes3.Options{Hierarchical: true})
-	c, ctx := azureClient(t, s), t.Context()
+	c, ctx := azureClient(t, s, ""), t.Context()
 	if info, err := c.GetAccountInfo(ctx, nil); err != nil || !*info.IsHierarchicalNamespaceEnabled {
 		t.Fatalf("the account is not hierarchical: %v", err)
 	}
