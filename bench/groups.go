@@ -22,6 +22,7 @@ var groups = []group{
 	{"tail", "a slow tail, and TLS", tailRows},
 	{"peers", "scan, s5cmd and rclone on the same whole bucket", peerRows},
 	{"token", "servers that have to be listed by token", tokenRows},
+	{"azure", "az:// on half as many flat keys as -keys, beside s3:// and rclone", azureRows},
 	{"memory", "more keys, many folders, a stalled reader", memoryRows},
 	{"globs", "globs and filters, beside rclone's walk and an ideal one", globRows},
 	{"lists", "long lists of exclusions and of values, beside short ones", listRows},

@@ -21,9 +21,11 @@ import (
 // a request's path, as with Azurite, so no S3 request reaches a bucket of that name.
 const AzureAccount = "devstoreaccount1"
 
+const azureKey = "ZmFrZS1rZXktb2YtZmFrZXMz"
+
 // AzureConnection returns the connection string for a server at url, with a dummy key.
 func AzureConnection(url string) string {
-	return "AccountName=" + AzureAccount + ";AccountKey=ZmFrZS1rZXktb2YtZmFrZXMz;BlobEndpoint=" + url + "/" + AzureAccount
+	return "AccountName=" + AzureAccount + ";AccountKey=" + azureKey + ";BlobEndpoint=" + url + "/" + AzureAccount
 }
 
 const azureHeader = "\ufeff" + `<?xml version="1.0" encoding="utf-8"?>`

@@ -19,6 +19,7 @@ func Env(url, caFile string) []string {
 		"RCLONE_S3_ENDPOINT=" + url, "RCLONE_S3_PROVIDER=Other", "RCLONE_S3_ENV_AUTH=true",
 		"RCLONE_S3_LIST_VERSION=2", "RCLONE_CONFIG_FAKE_TYPE=s3",
 		"AZURE_STORAGE_CONNECTION_STRING=" + AzureConnection(url),
+		"RCLONE_AZUREBLOB_ENDPOINT=" + url + "/" + AzureAccount, "RCLONE_AZUREBLOB_ACCOUNT=" + AzureAccount, "RCLONE_AZUREBLOB_KEY=" + azureKey,
 	}
 	if caFile != "" {
 		env = append(env, "AWS_CA_BUNDLE="+caFile, "RCLONE_CA_CERT="+caFile)

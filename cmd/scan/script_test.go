@@ -23,6 +23,7 @@ func environment(server *fakes3.Server, home string) []string {
 		"AWS_ENDPOINT_URL=" + server.URL(), "AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test-secret",
 		"AWS_CONFIG_FILE=" + filepath.Join(home, "aws-config"), "AWS_SHARED_CREDENTIALS_FILE=" + filepath.Join(home, "aws-credentials"),
+		"AZURE_STORAGE_CONNECTION_STRING=" + fakes3.AzureConnection(server.URL()), "AZURE_TOKEN_CREDENTIALS=EnvironmentCredential",
 	}
 }
 

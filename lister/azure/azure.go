@@ -11,8 +11,10 @@ import (
 	"encoding/hex"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -61,14 +63,11 @@ func New(opts Options) *Driver {
 	})}
 }
 
-// Set returns the driver under each of its schemes.
-func (d *Driver) Set() driver.Set {
-	return driver.Set{"az": d, "abfs": d, "abfss": d, "wasb": d, "wasbs": d}
-}
+const pageSize = 5000
 
 // Traits asks for the kind of the account, which anonymous callers and some others are not told.
 func (d *Driver) Traits(ctx context.Context, doer driver.Doer, bucket string) (driver.Traits, error) {
-	t := driver.Traits{ByFolders: true, WholeFolders: true, PageSize: 5000, NoVersions: "versions of Azure blobs cannot be listed yet"}
+	t := driver.Traits{ByFolders: true, WholeFolders: true, PageSize: pageSize, NoVersions: "versions of Azure blobs cannot be listed yet"}
 	c, err := d.container(bucket)
 	if err != nil || d.opts.Anonymous {
 		return t, err
@@ -109,7 +108,7 @@ func (d *Driver) list(ctx context.Context, doer driver.Doer, q driver.Query) (dr
 		}
 		return &text
 	}
-	size := int32(min(cmp.Or(q.MaxKeys, 5000), 5000)) //nolint:gosec // it is small
+	size := int32(min(cmp.Or(q.MaxKeys, pageSize), pageSize)) //nolint:gosec // it is small
 	r := &request{http: doer, bucket: q.Bucket, role: reader, startFrom: q.StartAfter, build: func(ctx context.Context, c *container.Client) (err error) {
 		if q.Delimiter == "" {
 			_, err = c.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Prefix: given(q.Prefix), Marker: given(q.Token), MaxResults: &size}).NextPage(ctx)
@@ -123,7 +122,17 @@ func (d *Driver) list(ctx context.Context, doer driver.Doer, q driver.Query) (dr
 		return driver.Page{}, err
 	}
 	defer reply.Body.Close()
-	return scan(reply.Body, q.Bare, d.redact)
+	page, err := scan(reply.Body, q.Bare, d.redact)
+	if early := func(name string) bool { return before(name, q.StartAfter) }; len(page.Objects) > 0 && early(page.Objects[0].Key) ||
+		len(page.Folders) > 0 && early(page.Folders[0]) && !strings.HasPrefix(q.StartAfter, page.Folders[0]) {
+		return driver.Page{}, driver.Fail(driver.Refused, driver.Never, "the server ignores startFrom")
+	}
+	return page, err
+}
+
+// before compares in the order of UTF-16.
+func before(a, b string) bool {
+	return b != "" && slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b))) < 0
 }
 
 // With a hierarchical namespace, a prefix that goes through a file is an error, of which Azure does

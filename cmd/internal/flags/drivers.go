@@ -1,6 +1,7 @@
 package flags
 
 import (
+	"github.com/s3scan/s3scan/lister/azure"
 	"github.com/s3scan/s3scan/lister/driver"
 )
 
@@ -17,7 +18,7 @@ func drivers(access driver.Access) driver.Set {
 	serve(nil, "gs")
 
 	// Azure Blob Storage and Data Lake Storage.
-	serve(nil, "az", "abfs", "abfss", "wasb", "wasbs")
+	serve(azure.New(azure.FromEnv(access)), "az", "abfs", "abfss", "wasb", "wasbs")
 
 	// Local folders.
 	serve(nil, "file")
