@@ -123,16 +123,27 @@ func (d *Driver) list(ctx context.Context, doer driver.Doer, q driver.Query) (dr
 	}
 	defer reply.Body.Close()
 	page, err := scan(reply.Body, q.Bare, d.redact)
-	if early := func(name string) bool { return before(name, q.StartAfter) }; len(page.Objects) > 0 && early(page.Objects[0].Key) ||
-		len(page.Folders) > 0 && early(page.Folders[0]) && !strings.HasPrefix(q.StartAfter, page.Folders[0]) {
+	if err != nil || q.StartAfter == "" {
+		return page, err
+	}
+	// A server that ignores the start is refused a cut, after which the lister sends no more of them. Any
+	// other start, which the lister needs to make byte order, is reached by passing over what lies before it.
+	sent := len(page.Objects) + len(page.Folders)
+	for len(page.Objects) > 0 && before(page.Objects[0].Key, q.StartAfter) {
+		page.Objects = page.Objects[1:]
+	}
+	for len(page.Folders) > 0 && before(page.Folders[0], q.StartAfter) && !strings.HasPrefix(q.StartAfter, page.Folders[0]) {
+		page.Folders = page.Folders[1:]
+	}
+	if len(page.Objects)+len(page.Folders) < sent && q.Token == "" && size < pageSize {
 		return driver.Page{}, driver.Fail(driver.Refused, driver.Never, "the server ignores startFrom")
 	}
-	return page, err
+	return page, nil
 }
 
 // before compares in the order of UTF-16.
 func before(a, b string) bool {
-	return b != "" && slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b))) < 0
+	return slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b))) < 0
 }
 
 // With a hierarchical namespace, a prefix that goes through a file is an error, of which Azure does

@@ -101,7 +101,7 @@ func TestConformance(t *testing.T) {
 func TestRandomNamesInUTF16Order(t *testing.T) {
 	name := rapid.StringOfN(rapid.RuneFrom([]rune("ab/- &\ue000\uff5e\uffff😀\U00010000")), 1, 4, -1)
 	rapid.Check(t, func(t *rapid.T) {
-		keys := slices.Compact(slices.Sorted(slices.Values(rapid.SliceOfN(name, 0, 300).Draw(t, "keys"))))
+		keys := slices.Compact(slices.Sorted(slices.Values(rapid.SliceOfN(name, rapid.IntRange(0, 300).Draw(t, "least"), 300).Draw(t, "keys"))))
 		faults := fakes3.Faults{Seed: rapid.Uint64().Draw(t, "seed"), Short: 0.2, Empty: 0.1, IgnoreStartAfter: rapid.IntRange(0, 4).Draw(t, "ignores") == 4}
 		_, d := serve(t, fakes3.Options{PageSize: rapid.IntRange(2, 40).Draw(t, "page"), Faults: faults}, false, fakes3.Sorted(keys...))
 		method := rapid.SampledFrom([]lister.Listing{lister.Auto, lister.Ranges, lister.Folders, lister.Serial}).Draw(t, "method")
