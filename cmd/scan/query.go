@@ -68,7 +68,11 @@ func (q *query) client(cmd *cobra.Command) (*s3.Client, error) {
 func (q *query) drivers(names ...string) driver.Set {
 	access := q.access
 	access.NoSignRequest = access.NoSignRequest || q.demo
-	return flags.Drivers(access, q.Options.Effort, names...)
+	set := flags.Drivers(access, q.Options.Effort, names...)
+	if q.demo {
+		demoAzure(set)
+	}
+	return set
 }
 
 // connect returns the scan's client, and puts that of the job's own files in the options if it is another.
