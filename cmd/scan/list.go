@@ -32,6 +32,7 @@ func newList() *cobra.Command {
 		Example: `  scan --demo 's3://logs/access/year=2024/month=*/*.parquet'
   scan --demo 's3://logs/access/**' --where 'year == 2024 AND month >= 11'
   scan --demo s3://audit/ --layout cloudtrail --since 6h
+  scan --demo 'az://drop/partner=acme/dt=2024-03-1*/*'
   scan --demo 's3://users/**' --sort -o users.parquet
   scan du --demo 's3://logs/access/**' --by year`,
 		Long: `A RESOURCE is s3://bucket/pattern; quote it. In a pattern, * and ? stay within a folder,
