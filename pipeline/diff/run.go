@@ -50,6 +50,7 @@ func (c *Comparison) run(ctx context.Context, passA, passB *flow.Pass, acts bool
 		_ = g.Wait() // returned below, or else it would only say that it was stopped
 	}()
 	a, b := &cursor{side: c.sides[0], pass: passA, batches: make(chan record.Batch)}, &cursor{side: c.sides[1], pass: passB, batches: make(chan record.Batch)}
+	a.inner, b.inner = a.inside(b.side), b.inside(a.side)
 	g.Go(func() error { return a.fill(ctx) })
 	g.Go(func() error { return b.fill(ctx) })
 	m := &merger{Comparison: c, a: a, b: b, acts: acts, give: give}
@@ -81,6 +82,8 @@ type merger struct {
 
 	inquiry inquiry
 	sum     Summary
+	noA     bool   // side A is empty
+	nested  string // the warning that one side lies inside the other
 	newer   string // the warning about the first extra object that is newer than A's listing
 }
 
@@ -97,6 +100,7 @@ func (m *merger) run(ctx context.Context) error {
 	if why := m.a.pass.Awaited(); why != "" && m.b.pass.Awaited() != "" && m.a.gap == nil && m.b.gap == nil && m.Report().Judged() > 0 {
 		return &record.DoubtError{Why: "on both sides, " + why}
 	}
+	m.noA = x == nil
 	defer m.begin()()
 	for err == nil && (x != nil || y != nil) {
 		d := Difference{A: x, B: y}
@@ -121,6 +125,7 @@ func (m *merger) run(ctx context.Context) error {
 // begin makes the inquiry ready, and returns what records the run.
 func (m *merger) begin() (end func()) {
 	m.inquiry.conns, m.inquiry.give = [2]*s3conn.Conn{m.a.conn(m.b.side), m.b.conn(m.a.side)}, m.count
+	m.inquiry.reads = [2]bool{m.options.Checksum && m.a.onDisk(), m.options.Checksum && m.b.onDisk()}
 	if m.options.Scan.Effort.RequestPayer {
 		m.inquiry.payer = types.RequestPayerRequester
 	}
@@ -138,8 +143,10 @@ func (m *merger) begin() (end func()) {
 			release()
 		}
 		warnings := m.inquiry.warnings()
-		if m.newer != "" {
-			warnings = append(warnings, m.newer)
+		for _, w := range []string{m.newer, m.nested} {
+			if w != "" {
+				warnings = append(warnings, w)
+			}
 		}
 		m.record(m.sum, warnings...)
 	}
@@ -156,6 +163,10 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	switch {
 	case !selected, (m.a.partial || m.b.partial) && (d.A == nil || d.B == nil):
 		return nil
+	case d.B == nil && m.owns(m.b, d.A), d.A == nil && m.owns(m.a, d.B):
+		return nil
+	case d.A == nil && m.noA && slices.Contains(m.options.Only, Extra) && !m.options.AllowEmpty:
+		return &record.DoubtError{Why: "side A is empty, so all of B would be extra: " + m.a.pass.WhyEmpty() + "; if that is meant, give --allow-empty"}
 	case d.B == nil:
 		d.Path, d.Change = m.a.show(d.A), Missing
 		if m.wants(Missing) {
@@ -164,7 +175,7 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	case d.A == nil:
 		d.Path, d.Change = m.b.show(d.B), Extra
 		if m.wants(Extra) {
-			err = cmp.Or(m.a.overlooks(d.Path), m.checkAge(d.B))
+			err = cmp.Or(m.checkAge(d.B), m.a.overlooks(d.Path))
 		}
 	case d.A.Size != d.B.Size:
 		d.Path, d.Change = m.a.show(d.A), Different
@@ -178,6 +189,15 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 		return err
 	}
 	return m.inquiry.add(ctx, d)
+}
+
+// owns reports whether an object that the other side gave is in fact one of this side's own.
+func (m *merger) owns(c *cursor, o *pipeline.Object) bool {
+	own := c.inner && strings.HasPrefix(o.Key, c.prefix)
+	if own && m.nested == "" {
+		m.nested = fmt.Sprintf("side %s lies inside the other, which is compared without %q", c.name, c.prefix)
+	}
+	return own
 }
 
 // checkAge sees to it that nobody deletes an object unawares that is extra only for being newer than A's listing.
@@ -197,11 +217,15 @@ func (m *merger) checkAge(o *pipeline.Object) error {
 	return m.a.pass.Question().Refuse(why)
 }
 
-func (m *merger) wants(c Change) bool {
-	return len(m.options.Only) == 0 || slices.Contains(m.options.Only, c)
+func (c *Comparison) wants(change Change) bool {
+	return len(c.options.Only) == 0 || slices.Contains(c.options.Only, change)
 }
 
 func (m *merger) count(d Difference) error {
+	if d.Change == same {
+		m.sum.Same++
+		return nil
+	}
 	if *m.sum.of(d.Change)++; !m.wants(d.Change) {
 		return nil
 	}
