@@ -13,6 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/s3scan/s3scan/fakes3"
+	"github.com/s3scan/s3scan/lister/azure"
 	"github.com/s3scan/s3scan/lister/driver"
 )
 
@@ -116,9 +118,15 @@ func (s standIn) Write(ctx context.Context, try driver.Retrier, bucket, key stri
 
 // top is the address of the scanned bucket.
 func (c recipe) top() string {
+	if strings.HasPrefix(c.Driver, "azure") {
+		return "az://b/"
+	}
 	return cmp.Or(map[bool]string{true: "s3"}[c.Driver == ""], "gs") + "://b/"
 }
 
 func (w *world) drivers() driver.Set {
-	return driver.Set{"gs": standIn{w.server.Client(), drivers[w.Driver]}}
+	return driver.Set{
+		"gs": standIn{w.server.Client(), drivers[w.Driver]},
+		"az": azure.New(azure.Options{ConnectionString: fakes3.AzureConnection("http://127.0.0.1")}), // in process, by the scan's client
+	}
 }

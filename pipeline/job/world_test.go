@@ -43,7 +43,7 @@ type world struct {
 func newWorld(t *testing.T, r *rand.Rand, c recipe) *world {
 	w := &world{
 		T: t, recipe: c, r: r, dir: t.TempDir(), listing: filepath.Join(t.TempDir(), "listing.jsonl"), live: bucket{}, sizes: r.Perm(1000), stored: make(chan time.Time),
-		server: fakes3.New(fakes3.Options{PageSize: c.PageSize, Latency: latency}), other: fakes3.New(fakes3.Options{Latency: latency}),
+		server: fakes3.New(fakes3.Options{PageSize: c.PageSize, Latency: latency, Hierarchical: c.Driver == "azure lake"}), other: fakes3.New(fakes3.Options{Latency: latency}),
 	}
 	w.other.AddBucket("b", nil)
 	for back := 14; back > 0; back-- {
