@@ -16,6 +16,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/du"
 	"github.com/s3scan/s3scan/pipeline/job"
+	"github.com/s3scan/s3scan/pipeline/output"
 	"github.com/s3scan/s3scan/pipeline/output/formats"
 )
 
@@ -37,25 +38,26 @@ func newDu() *cobra.Command {
   scan du --demo 's3://logs/access/**' --by year,month --top 5
   scan du --demo 's3://audit/AWSLogs/**' --depth 2 --format csv
   scan du --demo s3://users --by _file.extension --rank objects --wide
-  scan du --demo s3://drop --by partner,dt --gaps`,
-		Long: `A bare bucket or folder means everything below it. The sums leave out some things that are
+  scan du --demo s3://drop --by partner,dt --since 7d --gaps
+  scan du --demo s3://logs -o report.html`,
+		Long: `A bucket or folder, with or without its slash, means everything below it. The sums leave out some things that are
 billed: old versions and delete markers, unless --versions is given; unfinished uploads, unless
 --uploads is; and what --exclude hides, which is counted on standard error. Only --gaps has the
 default exclusions.`,
 		RunE: d.run,
 	}
 	cli.Group(cmd, "Group", func(f *pflag.FlagSet) {
-		f.StringSliceVar(&d.grouping.By, "by", nil, "group by these `NAMES`: path keys, storage_class, _file.age or _file.extension")
+		f.StringSliceVar(&d.grouping.By, "by", nil, "group by these `NAMES`: path keys, storage_class, _file.age, _file.size or _file.extension")
 		f.Var(flags.Count(&d.grouping.Depth), "depth", "group by the folder `N` levels below the listing prefix")
 		f.Var(flags.Count(&d.grouping.Top), "top", "show only the `N` largest groups")
 		f.Var(flags.Choice(&d.grouping.Rank, string(du.Bytes), string(du.Objects)), "rank", "put the groups with the most bytes or objects first, as `MEASURE` says")
-		f.BoolVar(&d.grouping.Gaps, "gaps", false, "show only the dates of --by that have no object, between the first and the last")
+		f.BoolVar(&d.grouping.Gaps, "gaps", false, "show only the dates of --by that are over and have no object, up to the window's ends; exit 1 if there is one")
 		f.BoolVar(&d.grouping.Uploads, "uploads", false, "add unfinished multipart uploads, apart and with their age; a request each")
 	})
 	d.addFlags(cmd, func() {
 		cli.Group(cmd, "Output", func(f *pflag.FlagSet) {
-			f.Var(flags.Choice(&d.format, "table", "csv", "jsonl"), "format", "the `NAME` of a format: table (default), csv or jsonl")
-			f.BoolVar(&d.grouping.Wide, "wide", false, "add the mean size, and the oldest and newest time")
+			f.Var(flags.Choice(&d.format, "table", "csv", "jsonl", "html"), "format", "the `NAME` of a format: table (default), csv, jsonl, or html for a page with a treemap")
+			f.BoolVar(&d.grouping.Wide, "wide", false, "add the bytes that AWS bills, the mean size, and the oldest and newest time")
 			d.addPath(f)
 			d.addMessages(f)
 		})
@@ -75,16 +77,21 @@ func (d *duCommand) run(cmd *cobra.Command, args []string) error {
 	for i, name := range d.grouping.By {
 		d.grouping.By[i] = strings.TrimSpace(name)
 	}
+	if ext := output.Ext(d.path); d.format == "" && (ext == "html" || ext == "htm") {
+		d.format = "html"
+	}
 	d.format = cmp.Or(d.format, formats.NameFor(d.path), "table")
+	d.grouping.Page = d.format == "html"
 	d.grouping.Wide = d.grouping.Wide || d.grouping.Uploads
 	scan, err := d.open(cmd, args, con)
 	target, targetErr := d.target(cmd, con)
 	if d.format == "parquet" {
-		targetErr = cli.Usagef("du writes no parquet: name the file .csv, .jsonl or .txt")
+		targetErr = cli.Usagef("du writes no parquet: name the file .csv, .jsonl, .html or .txt")
 	}
 	if scan == nil {
 		return errors.Join(err, d.grouping.Validate(), targetErr)
 	}
+	var gaps error
 	d.job.Scan, d.job.Sink = scan, target.Sink(du.Result(d.grouping, func(w io.Writer, report *du.Report) error {
 		if err := d.write(w, report, con); err != nil {
 			return err
@@ -93,14 +100,29 @@ func (d *duCommand) run(cmd *cobra.Command, args []string) error {
 		if notes := d.notes(report, scan.Report()); len(notes) > 0 && !d.quiet {
 			con.say(strings.Join(notes, "\n"))
 		}
-		d.allowEmpty = d.allowEmpty || report.Uploads.Objects > 0
+		if report.Calendar != nil && len(report.Groups) > 0 {
+			gaps = gapsError(gapsLine(report))
+		}
+		d.allowEmpty = d.allowEmpty || report.Uploads.Objects > 0 || gaps != nil
 		return nil
 	}))
 	d.attend(&d.job, con, &d.query, nil)
 	if err := cmp.Or(errors.Join(err, targetErr, d.job.Check()), con.refuse(scan, d.Options.Strict)); err != nil {
 		return err
 	}
-	return d.job.Run(cmd.Context())
+	err = d.job.Run(cmd.Context())
+	return cmp.Or(err, gaps)
+}
+
+// A gapsError sums up the gaps. Its status is that of no match.
+type gapsError string
+
+func (e gapsError) Error() string { return string(e) }
+
+func (gapsError) Is(target error) bool { return errors.Is(target, pipeline.ErrEmpty) }
+
+func gapsLine(r *du.Report) string {
+	return fmt.Sprintf("%s with no object, from %s to %s", count(int64(len(r.Groups)), r.Calendar.Unit), r.Calendar.First, r.Calendar.Last)
 }
 
 func (d *duCommand) write(dst io.Writer, report *du.Report, con *console) error {
@@ -109,6 +131,8 @@ func (d *duCommand) write(dst io.Writer, report *du.Report, con *console) error 
 		return report.WriteCSV(dst)
 	case d.format == "jsonl":
 		return report.WriteJSONL(dst)
+	case d.format == "html":
+		return report.WriteHTML(dst)
 	case d.toStdout():
 		return report.WriteTable(dst, cli.Width(con.stdout))
 	}
@@ -117,8 +141,8 @@ func (d *duCommand) write(dst io.Writer, report *du.Report, con *console) error 
 
 // notes returns what the rows do not show.
 func (d *duCommand) notes(r *du.Report, s pipeline.Report) (lines []string) {
-	if c := r.Calendar; c != nil && r.Complete {
-		lines = append(lines, fmt.Sprintf("%s with no object, from %s to %s", count(int64(len(r.Groups)), c.Unit), c.First, c.Last))
+	if r.Calendar != nil && r.Complete && len(r.Groups) == 0 {
+		lines = append(lines, gapsLine(r))
 	}
 	if u := r.Uploads; d.grouping.Uploads && r.Complete {
 		line := count(u.Objects, "unfinished upload")

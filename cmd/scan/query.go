@@ -97,6 +97,11 @@ func (q *query) compile(cmd *cobra.Command, args []string, client *s3.Client, co
 	if err := q.openFrom(cmd, cmp.Or(q.Options.Files, client), con); err != nil {
 		return nil, err
 	}
+	if q.WholeFolders && client != nil {
+		if dataset, err = dataset.FindFolders(cmd.Context(), client, q.Options); err != nil {
+			return nil, err
+		}
+	}
 	scan, err := pipeline.New(client, dataset, q.Options)
 	if err != nil {
 		return nil, err

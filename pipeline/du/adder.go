@@ -13,21 +13,23 @@ import (
 
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+	"github.com/s3scan/s3scan/prune"
 )
 
 // A tally is a Group's figures, with no pointer for the collector to follow.
 type tally struct {
 	Usage
+	billed         int64
 	timed          bool
 	oldest, newest int64 // in seconds since 1970
 }
 
 func tallyOf(o *pipeline.Object) tally {
-	return tally{Usage{1, o.Size}, !o.Modified.IsZero(), o.Modified.Unix(), o.Modified.Unix()}
+	return tally{Usage{1, o.Size}, billed(o), !o.Modified.IsZero(), o.Modified.Unix(), o.Modified.Unix()}
 }
 
 func (t *tally) add(u tally) {
-	t.Objects, t.Bytes = t.Objects+u.Objects, t.Bytes+u.Bytes
+	t.Objects, t.Bytes, t.billed = t.Objects+u.Objects, t.Bytes+u.Bytes, t.billed+u.billed
 	if u.timed && t.timed {
 		t.oldest, t.newest = min(t.oldest, u.oldest), max(t.newest, u.newest)
 	} else if u.timed {
@@ -46,8 +48,11 @@ func (t *tally) times() Times {
 type adder struct {
 	Options
 	readers   []column
-	perFile   bool // some column is
-	uploading bool // the pages are those of Options.Uploads
+	perFile   bool        // some column is
+	uploading bool        // the pages are those of Options.Uploads
+	unbilled  bool        // AWS's rules do not apply, or the classes are not known
+	plan      *prune.Plan // says which dates and values Gaps expects
+	overview  *overview   // nil but for Page
 
 	// index leads from the hash of a group's id, or the next free number, to its place in ids and
 	// groups. A map of strings would read them all again each time it grows, and in each collection.
@@ -69,6 +74,9 @@ func newAdder(opts Options) *adder {
 	if a.Now.IsZero() {
 		a.Now = time.Now()
 	}
+	if a.Page {
+		a.overview = newOverview(a.Now)
+	}
 	if a.Top > 0 {
 		a.Rank = cmp.Or(a.Rank, Bytes)
 	}
@@ -76,13 +84,24 @@ func newAdder(opts Options) *adder {
 }
 
 func (a *adder) add(objects []pipeline.Object) {
+	if a.total.Objects == 0 && len(objects) > 0 && !inS3(objects[0].URI()) {
+		a.unbilled = true
+	}
+	if a.overview != nil {
+		a.overview.add(objects)
+	}
 	group := 0
 	for i := range objects {
 		o := &objects[i]
 		t := tallyOf(o)
-		if a.total.add(t); a.uploading {
+		if a.uploading {
+			t.billed = o.Size // minimums and overheads are for objects
 			a.uploads.add(t)
 		}
+		if a.unbilled {
+			t.billed = 0
+		}
+		a.total.add(t)
 		if len(a.readers) == 0 {
 			continue
 		}
@@ -145,6 +164,7 @@ func (a *adder) report() *Report {
 	a.index = nil
 	r := &Report{
 		Columns: a.columns(), Total: a.total.Usage, TotalTimes: a.total.times(), rank: a.Rank, wide: a.Wide,
+		TotalBilled: a.total.billed, billed: !a.unbilled,
 		Uploads: Group{Usage: a.uploads.Usage, Times: a.uploads.times()}, Warnings: a.warnings(),
 	}
 	shown := inOrder(a.groups, a.ids, a.Rank)
@@ -153,6 +173,7 @@ func (a *adder) report() *Report {
 		for _, e := range shown[a.Top:] {
 			rest.add(a.groups[e.group])
 		}
+		r.RestBilled = rest.billed
 		r.Rest, r.RestTimes, r.RestGroups, shown = rest.Usage, rest.times(), len(shown)-a.Top, shown[:a.Top]
 	}
 	r.Groups = make([]Group, len(shown))
@@ -160,7 +181,7 @@ func (a *adder) report() *Report {
 	values := make([]pipeline.Partition, len(shown)*n)
 	for i, e := range shown {
 		t, id := &a.groups[e.group], a.ids[e.group]
-		r.Groups[i] = Group{values[i*n : (i+1)*n : (i+1)*n], t.Usage, t.times()}
+		r.Groups[i] = Group{values[i*n : (i+1)*n : (i+1)*n], t.Usage, t.times(), t.billed}
 		for j := range a.readers {
 			r.Groups[i].Values[j], id = a.readers[j].cutValue(id)
 		}
@@ -176,7 +197,7 @@ func (a *adder) warnings() (list []string) {
 				return edlib.OSADamerauLevenshteinDistance(strings.ToLower(name), strings.ToLower(to))
 			}
 			slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
-			list = append(list, fmt.Sprintf("no object has the path key %q; these can be grouped by, the nearest first: %q, and %s and %s", name, names, Age, Extension))
+			list = append(list, fmt.Sprintf("no object has the path key %q; these can be grouped by, the nearest first: %q, and %s, %s and %s", name, names, Age, Size, Extension))
 		}
 	}
 	return list

@@ -23,6 +23,9 @@ type column struct {
 var (
 	ageNames = []string{"0-1d", "1-7d", "7-30d", "30-90d", "90-180d", "180-365d", "365d+"}
 	ageEnds  = []time.Duration{1 * day, 7 * day, 30 * day, 90 * day, 180 * day, 365 * day}
+
+	sizeNames = []string{"0B", "1B-1KiB", "1-128KiB", "128KiB-1MiB", "1-16MiB", "16-128MiB", "128MiB-1GiB", "1GiB+"}
+	sizeEnds  = []int64{1, 1 << 10, minimumBilled, 1 << 20, 16 << 20, 128 << 20, 1 << 30}
 )
 
 const (
@@ -35,6 +38,7 @@ var fileColumns = map[string]column{
 	StorageClass:          {read: (*adder).storageClass, needs: pipeline.FieldStorageClass},
 	"_file.storage_class": {read: (*adder).storageClass, needs: pipeline.FieldStorageClass}, // as filters call it
 	Age:                   {read: (*adder).age, needs: pipeline.FieldModified, order: ageNames, perFile: true},
+	Size:                  {read: (*adder).size, order: sizeNames, perFile: true},
 	Extension:             {read: (*adder).extension, perFile: true},
 	Kind:                  {read: (*adder).kind, order: []string{current, old, marker, upload}, perFile: true},
 }
@@ -88,6 +92,14 @@ func (a *adder) age(o *pipeline.Object) (string, bool) {
 	return ageNames[i], o.Modified.IsZero()
 }
 
+func (*adder) size(o *pipeline.Object) (string, bool) {
+	i, atEnd := slices.BinarySearch(sizeEnds, o.Size)
+	if atEnd {
+		i++
+	}
+	return sizeNames[i], false
+}
+
 var compressions = []string{"gz", "bz2", "xz", "zst", "lz4", "br", "snappy"}
 
 // maxInner is the longest extension that is looked for before that of a compression: "parquet".
@@ -108,9 +120,16 @@ func (*adder) extension(o *pipeline.Object) (string, bool) {
 	return name[dot+1:], false
 }
 
+// folderOf returns the address of an object's folder, and the length of its bucket's.
+func folderOf(o *pipeline.Object) (address string, bucket int) {
+	folder := *o
+	folder.Key, folder.Version = keypath.Folder(o.Key), nil
+	address = folder.URI()
+	return address, len(address) - len(folder.Key)
+}
+
 func (a *adder) folder(o *pipeline.Object) (string, bool) {
-	uri := "s3://" + o.Bucket + "/" + keypath.Folder(o.Key)
-	end := len("s3://") + len(o.Bucket) + 1
+	uri, end := folderOf(o)
 	if i := slices.IndexFunc(a.Roots, func(root string) bool { return strings.HasPrefix(uri, root) }); i >= 0 {
 		end = max(end, len(a.Roots[i]))
 	}

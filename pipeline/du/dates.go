@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/prune"
 )
 
 // A unit is how fine a date is, as an index of unitNames.
@@ -43,7 +44,19 @@ type spelling struct {
 }
 
 // findSpelling takes the last column that holds whole dates, or else those named for a date's parts.
-func (r *Report) findSpelling() (spelling, bool) {
+// With no group to go by, it takes days, in the column that the plan takes for a date.
+func (r *Report) findSpelling(plan *prune.Plan) (spelling, bool) {
+	if len(r.Groups) == 0 {
+		if s, _ := r.inParts(); s.columns != nil {
+			return s, true
+		}
+		for i, name := range slices.Backward(r.Columns) {
+			if plan.Dates(name) {
+				s, _ := r.inColumn(i)
+				return s, true
+			}
+		}
+	}
 	for i := range slices.Backward(r.Columns) {
 		if s, ok := r.inColumn(i); ok {
 			return s, true

@@ -10,6 +10,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+	"github.com/s3scan/s3scan/prune"
 )
 
 // Usage is a number of objects and their size.
@@ -28,6 +29,9 @@ type Group struct {
 	Values []pipeline.Partition
 	Usage
 	Times
+	// Billed is the bytes that AWS would charge storage for, with each class's minimum size and overhead.
+	// It is zero in another cloud's store, and from a saved listing that has no classes.
+	Billed int64
 }
 
 // A Report is the result of Sum.
@@ -43,9 +47,11 @@ type Report struct {
 	RestGroups int
 	Total      Usage
 	TotalTimes Times
+	// RestBilled and TotalBilled are as a Group's Billed.
+	RestBilled, TotalBilled int64
 	// Uploads is the part of the total that came from Options.Uploads. It has no Values.
 	Uploads Group
-	// Calendar is set under Options.Gaps, unless there were no objects. Groups are then the gaps.
+	// Calendar is set under Options.Gaps, unless there is no object and no date was due. Groups are then the gaps.
 	Calendar *Calendar
 	// Warnings names values that are no dates and, under Superset or after a failure, the path keys of
 	// Options.By that no object had.
@@ -54,6 +60,9 @@ type Report struct {
 	// These are those of the Options, and say how the report is written.
 	rank Measure
 	wide bool
+
+	billed bool // the billed bytes are known
+	page   *page
 }
 
 // Sum runs source and adds its objects up. If the source fails, Sum returns that error with the
@@ -69,22 +78,26 @@ func Sum(ctx context.Context, source pipeline.Source, opts Options) (*Report, er
 		ctx = flow.AskBare(ctx)
 	}
 	a := newAdder(opts)
-	return a.finish(false, flow.Drain(ctx, source, func(page pipeline.Page) error {
+	a.plan, _ = prune.Compile(prune.Config{}) // which asks for everything
+	return a.finish(false, a.Now, flow.Drain(ctx, source, func(page pipeline.Page) error {
 		a.add(page.Objects)
 		return nil
 	}))
 }
 
-// finish takes the error that the objects ended with.
-func (a *adder) finish(superset bool, err error) (*Report, error) {
+// finish takes the time of the listing, and the error that the objects ended with.
+func (a *adder) finish(superset bool, listed time.Time, err error) (*Report, error) {
 	report := a.report()
 	if len(report.Warnings) > 0 && err == nil && !superset {
 		return nil, &pipeline.DoubtError{Why: report.Warnings[0]}
 	}
-	if report.Complete = err == nil; a.Gaps && report.Total.Objects > 0 {
-		if gapsErr := report.findGaps(); gapsErr != nil {
+	if report.Complete = err == nil; a.Gaps {
+		if gapsErr := a.findGaps(report, listed); gapsErr != nil {
 			return nil, cmp.Or(err, gapsErr)
 		}
+	}
+	if a.Page {
+		report.page = a.overview.page(report)
 	}
 	return report, err
 }

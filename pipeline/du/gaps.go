@@ -2,12 +2,14 @@ package du
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
+	"github.com/s3scan/s3scan/prune"
 )
 
 // maxGaps is over a century of hours. More means a stray date, or a column that is no series.
@@ -17,82 +19,99 @@ const maxGaps = 1_000_000
 type Calendar struct {
 	// Unit is "year", "month", "day" or "hour".
 	Unit string
-	// First and Last are the outermost dates that have an object, as the folders spell them.
+	// First and Last are the outermost dates that were due or have an object, as the folders spell them.
 	First, Last string
 }
 
-// A series is the groups that differ only in their date.
-type series struct {
-	values []pipeline.Partition // of any one of them
-	dates  []time.Time
-}
-
-// findGaps replaces the groups by those that are missing.
-func (r *Report) findGaps() error {
-	s, ok := r.findSpelling()
-	if !ok {
+// findGaps replaces the groups by those that are missing. Now is the time of the listing.
+func (a *adder) findGaps(r *Report, now time.Time) error {
+	s, ok := r.findSpelling(a.plan)
+	if !ok && r.Total.Objects == 0 {
+		return nil
+	} else if !ok {
 		return refusal.Errorf("%s", strings.Join(append(r.Warnings, fmt.Sprintf(
 			"gaps found no dates in %q: group by year,month,day, or by a path key with values such as 2024-03, 2024-03-15, 20240315 or 2024-03-15-10", r.Columns)), "\n"))
 	}
-	all := r.series(s)
-	first, last := all[0].dates[0], all[0].dates[0]
-	for _, one := range all {
-		slices.SortFunc(one.dates, time.Time.Compare)
-		if one.dates[0].Before(first) {
-			first = one.dates[0]
-		}
-		if end := one.dates[len(one.dates)-1]; end.After(last) {
-			last = end
-		}
+	var keys []string
+	for _, i := range s.columns {
+		keys = append(keys, r.Columns[i])
 	}
-	r.Calendar, r.Groups = &Calendar{unitNames[s.unit], s.text(all[0].values, first), s.text(all[0].values, last)}, nil
+	schedule := a.plan.Schedule(keys, int(s.unit)+1, slices.Collect(maps.Keys(a.seen)))
+	all := r.series(s)
+	first, last, bounded := reach(all, schedule, now)
+	if first.IsZero() {
+		return nil // neither the window nor an object says where to begin
+	}
+	all, err := a.expect(all, s)
+	if err != nil {
+		return err
+	}
+	r.Groups = nil
+	var checked extent
+	due := false
 	for _, one := range all {
-		for t := first; !t.After(last); t = s.unit.after(t) {
-			if _, found := slices.BinarySearchFunc(one.dates, t, time.Time.Compare); found {
+		values, known := slices.Clone(one.values), []pipeline.Partition(nil)
+		for t := s.unit.date(parts(first)); !t.After(last); t = s.unit.after(t) {
+			next, found := slices.BinarySearchFunc(one.dates, t, time.Time.Compare)
+			if found {
+				checked.add(t)
+				due = due || schedule.Over(t, now)
 				continue
 			}
-			if len(r.Groups) == maxGaps {
-				return refusal.Errorf("there are over %d gaps from %s to %s: narrow the dates with a filter, or group by fewer names", maxGaps, r.Calendar.First, r.Calendar.Last)
-			}
-			values := slices.Clone(one.values)
 			s.write(values, t)
-			r.Groups = append(r.Groups, Group{Values: values})
+			known = slices.DeleteFunc(append(known[:0], values...), func(v pipeline.Partition) bool { return v.Null && one.dates == nil })
+			// A date that a later one has overtaken is missing, whatever the clock says.
+			if next == len(one.dates) && !schedule.Over(t, now) || !schedule.Asks(t, known) {
+				continue
+			}
+			if checked.add(t); len(r.Groups) == maxGaps {
+				return errTooManyGaps
+			}
+			r.Groups, due = append(r.Groups, Group{Values: slices.Clone(values)}), true
 		}
+	}
+	if bounded && !due && r.Total.Objects > 0 { // an alarm that cannot ring must not say that all is well
+		return refusal.Errorf("no %s has ended within the window, so none can be missing: begin it earlier, or group by a finer date", unitNames[s.unit])
+	}
+	if !checked.first.IsZero() {
+		r.Calendar = &Calendar{unitNames[s.unit], s.text(all[0].values, checked.first), s.text(all[0].values, checked.last)}
 	}
 	return nil
 }
 
-// series sorts the groups out, and warns of those that have no date.
-func (r *Report) series(s spelling) (all []*series) {
-	index := map[string]*series{}
-	var id []byte
-	var plain column
-	undated, example := 0, ""
-	for _, g := range r.Groups {
-		t, ok := s.read(g.Values)
-		if !ok {
-			if undated++; undated == 1 {
-				example = strings.Join(labels(g.Values), " ")
-			}
-			continue
-		}
-		id = id[:0]
-		for i, v := range g.Values {
-			if !slices.Contains(s.columns, i) {
-				id = plain.appendValue(id, v.Value, v.Null)
-			}
-		}
-		one := index[string(id)]
-		if one == nil {
-			one = &series{values: g.Values}
-			index[string(id)], all = one, append(all, one)
-		}
-		one.dates = append(one.dates, t)
+var errTooManyGaps = refusal.Errorf("there are over %d gaps: narrow the dates with a filter, or group by fewer names", maxGaps)
+
+// An extent is the outermost of some times.
+type extent struct{ first, last time.Time }
+
+func (e *extent) add(t time.Time) {
+	if e.first.IsZero() || t.Before(e.first) {
+		e.first = t
 	}
-	if undated > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("groups that name no %s fill no gap: %d, such as %s", unitNames[s.unit], undated, example))
+	if t.After(e.last) {
+		e.last = t
 	}
-	return all
+}
+
+// reach returns the dates to look between, and whether the window has a start. Where it has none they begin with
+// the objects. They end with the objects only if there is no window at all.
+func reach(all []*series, schedule prune.Schedule, now time.Time) (first, last time.Time, bounded bool) {
+	var e extent
+	for _, one := range all {
+		e.add(one.dates[0])
+		e.add(one.dates[len(one.dates)-1])
+	}
+	from, to := schedule.Bounds()
+	if bounded = !from.IsZero(); bounded {
+		e.add(from.Add(-day))
+	}
+	if to.After(now) || bounded && to.IsZero() {
+		to = now
+	}
+	if !to.IsZero() && to.Add(day).After(e.last) {
+		e.last = to.Add(day)
+	}
+	return e.first, e.last, bounded
 }
 
 // text spells t, given the values of any group.

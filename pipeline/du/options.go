@@ -16,6 +16,9 @@ const (
 	// Age is the time since the object was modified, in ranges that end where S3's storage classes
 	// set their minimum: "0-1d", "1-7d", "7-30d", "30-90d", "90-180d", "180-365d" and "365d+".
 	Age = "_file.age"
+	// Size is the object's size, in bands that hold their lower end: "0B", "1B-1KiB", "1-128KiB",
+	// "128KiB-1MiB", "1-16MiB", "16-128MiB", "128MiB-1GiB" and "1GiB+".
+	Size = "_file.size"
 	// Extension is what follows the last dot of the file's name, or the last two if it is
 	// compressed, as in "json.gz".
 	Extension = "_file.extension"
@@ -55,10 +58,14 @@ type Options struct {
 	// Rank puts the groups with the most of it first. If it is empty they come in order of value,
 	// or under Top by Bytes.
 	Rank Measure
-	// Wide has the report written with the mean size, and the oldest and newest time.
+	// Wide has the report written with the mean size, the oldest and newest time, and the billed bytes.
 	Wide bool
-	// Gaps gives, in place of the groups, the dates between the first and the last that have no
-	// object. By must name year, month, day and hour, as far as wanted, or a path key that holds
+	// Page also adds up what [Report.WriteHTML] shows, in bounded memory.
+	Page bool
+	// Gaps gives, in place of the groups, the dates that are over and have no object. They run from the
+	// first that has one to the last, or in a [Result] to the ends of the scan's window, where a value
+	// that its filter names is expected too.
+	// By must name year, month, day and hour, as far as wanted, or a path key that holds
 	// dates. Each combination of the other columns has gaps of its own.
 	Gaps bool
 	// Uploads also adds up the unfinished multipart uploads that the scan would select if they were
@@ -88,7 +95,7 @@ func (o Options) Validate() error {
 		case slices.Contains(columns[:i], name):
 			bad("%q is grouped by twice: give it once", name)
 		case strings.HasPrefix(name, "_file.") && !known:
-			bad("cannot group by %q: give path keys, %s, %s or %s", name, StorageClass, Age, Extension)
+			bad("cannot group by %q: give path keys, %s, %s, %s or %s", name, StorageClass, Age, Size, Extension)
 		}
 	}
 	if o.Top < 0 {
@@ -106,6 +113,9 @@ func (o Options) Validate() error {
 	}
 	if o.Gaps && (o.Top > 0 || o.Rank != "" || o.Wide || o.Uploads) {
 		bad("gaps shows dates that hold nothing: leave out top, rank, wide and uploads")
+	}
+	if o.Gaps && o.Page {
+		bad("the page shows sizes, and gaps have none: write them as a table, csv or jsonl")
 	}
 	return errors.Join(errs...)
 }

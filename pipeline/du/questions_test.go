@@ -47,7 +47,7 @@ func TestFileColumnsAndRank(t *testing.T) {
 		{du.Options{By: []string{du.Extension}}, "_file.extension,objects,bytes csv,2,9 gz,1,4 json.gz,1,2 ,3,112"},
 		{du.Options{By: []string{du.Age}, Rank: du.Objects, Top: 2}, "_file.age,objects,bytes 0-1d,2,3 1-7d,1,4"},
 		{du.Options{By: []string{du.Extension}, Rank: du.Bytes}, "_file.extension,objects,bytes ,3,112 csv,2,9 gz,1,4 json.gz,1,2"},
-		{du.Options{Wide: true}, "objects,bytes,mean_bytes,oldest,newest 7,127,18,2023-03-16T12:00:00Z,2024-03-15T13:00:00Z"},
+		{du.Options{Wide: true}, "objects,bytes,mean_bytes,oldest,newest,billed_bytes 7,127,18,2023-03-16T12:00:00Z,2024-03-15T13:00:00Z,127"},
 	} {
 		c.opts.Now = now
 		if got := csv(t, sum(t, c.opts, files...)); got != c.want {
@@ -55,7 +55,7 @@ func TestFileColumnsAndRank(t *testing.T) {
 		}
 	}
 	got := text(t, sum(t, du.Options{Wide: true}, files[6]).WriteJSONL)
-	if want := `{"objects":1,"bytes":64,"mean_bytes":64,"oldest":null,"newest":null}` + "\n"; got != want {
+	if want := `{"objects":1,"bytes":64,"mean_bytes":64,"oldest":null,"newest":null,"billed_bytes":64}` + "\n"; got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -113,7 +113,7 @@ func TestGaps(t *testing.T) {
 func TestQuestionsWithNoAnswer(t *testing.T) {
 	for _, opts := range []du.Options{
 		{Gaps: true}, {Gaps: true, By: []string{"m"}}, {Gaps: true, By: []string{"dt"}, Top: 1},
-		{Rank: du.Objects}, {Rank: "size", Depth: 1}, {By: []string{"_file.size"}},
+		{Rank: du.Objects}, {Rank: "size", Depth: 1}, {By: []string{"_file.name"}},
 	} {
 		if _, err := du.Sum(t.Context(), sample.Source(nil, objects), opts); !errors.Is(err, pipeline.ErrInvalid) {
 			t.Errorf("%+v: %v", opts, err)

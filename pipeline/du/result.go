@@ -36,6 +36,12 @@ func (r result) Terms() record.Terms {
 	if r.Wide {
 		terms.Needs |= pipeline.FieldModified
 	}
+	if r.Wide || r.Page {
+		terms.Shows = pipeline.FieldStorageClass | pipeline.FieldModified
+	}
+	if r.Page {
+		terms.Not[record.Limited] = "the page shows totals of the whole list: leave out --limit"
+	}
 	if r.Gaps || r.Uploads {
 		terms.Not[record.Limited] = "--gaps and --uploads need the whole list: leave out --limit"
 	}
@@ -55,11 +61,16 @@ func (r result) Write(ctx context.Context, pass *flow.Pass, dst *output.Destinat
 		r.Roots = append(r.Roots, src.Root())
 	}
 	a := newAdder(r.Options)
-	report, err := a.finish(q.Superset, pass.Each(ctx, func(b record.Batch) error {
+	a.plan, a.unbilled = q.Plan, !inS3(r.Roots[0]) || pass.Fields&pipeline.FieldStorageClass == 0
+	err := pass.Each(ctx, func(b record.Batch) error {
 		a.uploading = b.Uploads
 		a.add(b.Objects)
 		return nil
-	}))
+	})
+	if r.Page {
+		a.overview.note(q, pass.Report())
+	}
+	report, err := a.finish(q.Superset, cmp.Or(pass.Report().Time, q.Now), err)
 	if err == nil {
 		err = q.Refuse(report.Warnings...)
 	}

@@ -15,14 +15,16 @@ import (
 // up a column then never counts an object twice.
 func (r *Report) rows() []Group {
 	if len(r.Columns) == 0 {
-		return []Group{{Usage: r.Total, Times: r.TotalTimes}}
+		return []Group{{Usage: r.Total, Times: r.TotalTimes, Billed: r.TotalBilled}}
 	}
 	return r.Groups
 }
 
 // figures returns the names of what follows the values in a row.
 func (r *Report) figures() []string {
-	if r.wide {
+	if r.wide && r.billed {
+		return []string{"objects", "bytes", "mean_bytes", "oldest", "newest", "billed_bytes"}
+	} else if r.wide {
 		return []string{"objects", "bytes", "mean_bytes", "oldest", "newest"}
 	}
 	return []string{"objects", "bytes"}
@@ -51,7 +53,8 @@ func (r *Report) names() []string {
 }
 
 // WriteCSV writes a header and a row for each group, or one row for the total if there are no
-// columns: the values, then objects and bytes, and under Options.Wide mean_bytes, oldest and newest. A null
+// columns: the values, then objects and bytes, and under Options.Wide mean_bytes, oldest, newest and, where it is
+// known, billed_bytes. A null
 // is an empty cell, and an empty value is "". A value that a spreadsheet could run as a formula,
 // or that starts with an apostrophe, gets an apostrophe in front.
 func (r *Report) WriteCSV(w io.Writer) error {
@@ -76,6 +79,9 @@ func (r *Report) WriteCSV(w io.Writer) error {
 			b = strconv.AppendInt(append(b, ','), g.mean(), 10)
 			b = appendTime(append(b, ','), g.Oldest, "", "")
 			b = appendTime(append(b, ','), g.Newest, "", "")
+		}
+		if r.wide && r.billed {
+			b = strconv.AppendInt(append(b, ','), g.Billed, 10)
 		}
 		b = append(b, '\n')
 	}
@@ -103,6 +109,9 @@ func (r *Report) WriteJSONL(w io.Writer) error {
 			b = strconv.AppendInt(append(b, `,"mean_bytes":`...), g.mean(), 10)
 			b = appendTime(append(b, `,"oldest":`...), g.Oldest, `"`, "null")
 			b = appendTime(append(b, `,"newest":`...), g.Newest, `"`, "null")
+		}
+		if r.wide && r.billed {
+			b = strconv.AppendInt(append(b, `,"billed_bytes":`...), g.Billed, 10)
 		}
 		_, _ = out.Write(append(b, "}\n"...)) // Flush reports any failure
 	}
