@@ -7,7 +7,7 @@
 // [Compile] turns a [Config] into a [Plan], which is safe to share. Each goroutine then takes a
 // [Judge], which answers for objects ([Judge.Keep]) and for whole prefixes ([Judge.Below]).
 //
-// The methods with which a scan checks that its question makes sense ([Plan.Awaits],
-// [Plan.Foresee], [Plan.NeedsRoot], [Plan.Settled], [Plan.TestsFile], [Plan.TimeKeys],
+// The methods with which a scan checks that its question makes sense ([Plan.Awaits], [Plan.Dates],
+// [Plan.Foresee], [Plan.Named], [Plan.NeedsRoot], [Plan.Schedule], [Plan.Settled], [Plan.TestsFile], [Plan.TimeKeys],
 // [Plan.Unfiltered] and [Plan.Variants]) are plumbing for package pipeline. Judging keys needs none.
 package prune

@@ -103,6 +103,12 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	options := diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, AllowEmpty: allowEmpty, Only: d.changes()}
+	for _, side := range []*diff.Side{&a, &b} {
+		if *side, err = side.FindFolder(cmd.Context(), options); err != nil {
+			return err
+		}
+	}
 	if a.From == nil && b.From == nil && d.Options.AsOf == "" && sameFolder(a.Resource, b.Resource) && endpointOf(a.Client) == endpointOf(b.Client) {
 		const why = "both sides are one resource on one server, so it is likely compared with itself: name B's server with --other-endpoint-url"
 		if d.other.Profile+d.other.Region == "" { // to another tenant, or in another partition, it may be another bucket
@@ -110,7 +116,7 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		con.doubt(why)
 	}
-	c, err := diff.New(a, b, diff.Options{Dataset: dataset, Scan: d.Options, SizeOnly: d.sizeOnly, AllowEmpty: allowEmpty, Only: d.changes()})
+	c, err := diff.New(a, b, options)
 	target, targetErr := d.target(cmd, con)
 	if err := errors.Join(err, targetErr); err != nil {
 		return err

@@ -38,12 +38,12 @@ func newDu() *cobra.Command {
   scan du --demo 's3://logs/access/**' --by year,month --top 5
   scan du --demo 's3://audit/AWSLogs/**' --depth 2 --format csv
   scan du --demo s3://users --by _file.extension --rank objects --wide
-  scan du --demo s3://drop --by partner,dt --since 7d --gaps
+  scan du --demo s3://drop --by partner,dt --gaps
   scan du --demo s3://logs -o report.html`,
-		Long: `A bucket or folder, with or without its slash, means everything below it. The sums leave out some things that are
-billed: old versions and delete markers, unless --versions is given; unfinished uploads, unless
---uploads is; and what --exclude hides, which is counted on standard error. Only --gaps has the
-default exclusions.`,
+		Long: `A bucket or folder, with or without its slash, means everything below it. The sums leave out
+some things that are billed: old versions and delete markers, unless --versions is given;
+unfinished uploads, unless --uploads is; and what --exclude hides, which is counted on standard
+error. Only --gaps has the default exclusions.`,
 		RunE: d.run,
 	}
 	cli.Group(cmd, "Group", func(f *pflag.FlagSet) {

@@ -71,7 +71,7 @@ func (a *adder) findGaps(r *Report, now time.Time) error {
 		}
 	}
 	if bounded && !due && r.Total.Objects > 0 { // an alarm that cannot ring must not say that all is well
-		return refusal.Errorf("no %s has ended within the window, so none can be missing: begin it earlier, or group by a finer date", unitNames[s.unit])
+		return refusal.Errorf("no whole %s has ended within the window, so none can be missing: begin it earlier, or group by a finer date", unitNames[s.unit])
 	}
 	if !checked.first.IsZero() {
 		r.Calendar = &Calendar{unitNames[s.unit], s.text(all[0].values, checked.first), s.text(all[0].values, checked.last)}

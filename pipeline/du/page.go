@@ -96,7 +96,6 @@ type page struct {
 	Inexact         bool
 	Totals, Asked   []fact
 	Maps            []treemap
-	Folders         chart
 	Charts          []chart
 }
 
@@ -113,8 +112,7 @@ func (v *overview) page(r *Report) *page {
 	top := v.folders.tree()
 	p := &page{
 		Title: cut(text.Visible(top.address), maxName), Partial: !r.Complete, Billed: r.billed, Asked: v.asked,
-		Totals:  []fact{{"Stored", size(r.Total.Bytes)}, {"Objects", humanize.Comma(r.Total.Objects)}},
-		Folders: chart{Of: "Folder"},
+		Totals: []fact{{"Stored", size(r.Total.Bytes)}, {"Objects", humanize.Comma(r.Total.Objects)}},
 	}
 	if r.Total.Objects == 0 {
 		p.Title = "No objects"
@@ -128,15 +126,17 @@ func (v *overview) page(r *Report) *page {
 	p.Totals = append(p.Totals, fact{"Mean size", size(r.Total.mean())})
 	if len(top.kids) > 0 && top.Bytes > 0 {
 		p.Maps = []treemap{drawTreemap(top, "wide", 960, 440), drawTreemap(top, "medium", 620, 440), drawTreemap(top, "narrow", 340, 420)}
+		folders := chart{Title: "By folder", Of: "Folder"}
 		for _, f := range top.largest(shownFolders) {
 			row := r.chartRow(text.Visible(f.name(top)), f.Usage, f.address == "")
 			row.Objects, row.Size = f.sign()+row.Objects, f.sign()+row.Size
-			p.Folders.Rows = append(p.Folders.Rows, row)
+			folders.Rows = append(folders.Rows, row)
 			p.Inexact = p.Inexact || f.atLeast || slices.ContainsFunc(f.largest(shownInner), func(kid *folder) bool { return kid.atLeast })
 		}
+		p.Charts = append(p.Charts, folders)
 	}
 	if r.Total.Objects > 0 {
-		p.Charts = []chart{v.class.report().chart("By storage class", "Class"), v.age.report().chart("By age", "Modified"), v.size.report().chart("By object size", "Each")}
+		p.Charts = append(p.Charts, v.class.report().chart("By storage class", "Class"), v.age.report().chart("By age", "Modified"), v.size.report().chart("By object size", "Each"))
 		if names := cut(text.Visible(strings.Join(r.Columns, ", ")), maxName); names != "" {
 			p.Charts = append(p.Charts, r.chart("By "+names, "Group"))
 		}

@@ -43,11 +43,15 @@ func drawTreemap(top *folder, class string, width, height float64) treemap {
 		f := folders[i]
 		b = b.inset(1.5)
 		inner := box{b.X, b.Y + line + margin, b.W, b.H - line - margin}
-		if len(f.kids) == 0 || inner.W < 60 || inner.H < 2*line {
+		if f.address == "" || inner.W < 60 || inner.H < 2*line {
 			m.add(f, top, b, "outer")
 			continue
 		}
 		m.add(f, top, box{b.X, b.Y, b.W, line + margin}, "outer")
+		if len(f.kids) == 0 {
+			m.Tiles = append(m.Tiles, tile{box: inner.inset(0.5), Class: "inner", Title: m.Tiles[len(m.Tiles)-1].Title})
+			continue
+		}
 		// Slivers would show nothing, so they go with the rest.
 		n := slices.IndexFunc(f.kids, func(kid *folder) bool { return float64(kid.Bytes)/float64(f.Bytes)*inner.W*inner.H < 150 })
 		if n < 0 {
