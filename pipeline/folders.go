@@ -57,8 +57,13 @@ func (d Dataset) FindFolders(ctx context.Context, client *s3.Client, o Options) 
 			return err
 		})
 	}
-	err := g.Wait()
-	return d, err
+	if err := g.Wait(); err != nil {
+		return d, err
+	}
+	if _, err := New(client, d, text); err != nil {
+		return folders, nil //nolint:nilerr // the question, such as a window, can only be asked of folders
+	}
+	return d, nil
 }
 
 // firstObject returns nil if there is none, or the rights or the saved listing do not reach to the resource.

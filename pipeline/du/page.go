@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,8 +23,16 @@ var pageText string
 
 var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageText)) })
 
-// These bound the page's size: the rows of a table, and the cells of a name and of a setting.
-const maxRows, maxName, maxSetting = 20, 120, 400
+// These bound the page's size: the rows of a table, the bytes of a name, and the cells of a setting.
+const maxRows, shownFolders, maxName, maxSetting = 20, 12, 160, 400
+
+// short keeps the end of a long name.
+func short(name string) string {
+	if len(name) <= maxName {
+		return name
+	}
+	return "…" + strings.ToValidUTF8(name[len(name)-maxName:], "")
+}
 
 // An overview is what Options.Page adds up besides the groups.
 type overview struct {
@@ -111,7 +118,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 func (v *overview) page(r *Report) *page {
 	top := v.folders.tree()
 	p := &page{
-		Title: cut(text.Visible(top.address), maxName), Partial: !r.Complete, Billed: r.billed, Asked: v.asked,
+		Title: short(text.Visible(top.address)), Partial: !r.Complete, Billed: r.billed, Asked: v.asked,
 		Totals: []fact{{"Stored", size(r.Total.Bytes)}, {"Objects", humanize.Comma(r.Total.Objects)}},
 	}
 	if r.Total.Objects == 0 {
@@ -126,18 +133,18 @@ func (v *overview) page(r *Report) *page {
 	p.Totals = append(p.Totals, fact{"Mean size", size(r.Total.mean())})
 	if len(top.kids) > 0 && top.Bytes > 0 {
 		p.Maps = []treemap{drawTreemap(top, "wide", 960, 440), drawTreemap(top, "medium", 620, 440), drawTreemap(top, "narrow", 340, 420)}
+		p.Inexact = v.folders.forgotten != nil
 		folders := chart{Title: "By folder", Of: "Folder"}
 		for _, f := range top.largest(shownFolders) {
 			row := r.chartRow(text.Visible(f.name(top)), f.Usage, f.address == "")
 			row.Objects, row.Size = f.sign()+row.Objects, f.sign()+row.Size
 			folders.Rows = append(folders.Rows, row)
-			p.Inexact = p.Inexact || f.atLeast || slices.ContainsFunc(f.largest(shownInner), func(kid *folder) bool { return kid.atLeast })
 		}
 		p.Charts = append(p.Charts, folders)
 	}
 	if r.Total.Objects > 0 {
 		p.Charts = append(p.Charts, v.class.report().chart("By storage class", "Class"), v.age.report().chart("By age", "Modified"), v.size.report().chart("By object size", "Each"))
-		if names := cut(text.Visible(strings.Join(r.Columns, ", ")), maxName); names != "" {
+		if names := short(text.Visible(strings.Join(r.Columns, ", "))); names != "" {
 			p.Charts = append(p.Charts, r.chart("By "+names, "Group"))
 		}
 	}
@@ -166,7 +173,7 @@ func (r *Report) chart(title, of string) chart {
 
 func (r *Report) chartRow(name string, u Usage, rest bool) chartRow {
 	share := 100 * float64(u.Bytes) / float64(max(r.Total.Bytes, 1))
-	row := chartRow{cut(name, maxName), humanize.Comma(u.Objects), size(u.Bytes), fmt.Sprintf("%.1f%%", share), tenth(share), rest}
+	row := chartRow{short(name), humanize.Comma(u.Objects), size(u.Bytes), fmt.Sprintf("%.1f%%", share), tenth(share), rest}
 	if u.Bytes > 0 && share < 0.1 {
 		row.Share = "<0.1%"
 	}

@@ -30,7 +30,8 @@ type treemap struct {
 }
 
 const (
-	shownFolders = 12
+	shownOuter   = 48
+	maxTiles     = 320 // inner ones, in all
 	shownInner   = 31
 	letter, line = 7.4, 17 // of the labels' font, which has one width
 	margin       = 6
@@ -38,7 +39,7 @@ const (
 
 func drawTreemap(top *folder, class string, width, height float64) treemap {
 	m := treemap{box: box{W: width, H: height}, Class: class}
-	folders := top.largest(shownFolders)
+	folders := top.drawn(m.box, shownOuter)
 	for i, b := range squarify(folders, m.box) {
 		f := folders[i]
 		b = b.inset(1.5)
@@ -52,17 +53,23 @@ func drawTreemap(top *folder, class string, width, height float64) treemap {
 			m.Tiles = append(m.Tiles, tile{box: inner.inset(0.5), Class: "inner", Title: m.Tiles[len(m.Tiles)-1].Title})
 			continue
 		}
-		// Slivers would show nothing, so they go with the rest.
-		n := slices.IndexFunc(f.kids, func(kid *folder) bool { return float64(kid.Bytes)/float64(f.Bytes)*inner.W*inner.H < 150 })
-		if n < 0 {
-			n = len(f.kids)
-		}
-		kids := f.largest(min(n, shownInner))
+		kids := f.drawn(inner, min(shownInner, maxTiles/len(folders)))
 		for j, b := range squarify(kids, inner) {
 			m.add(kids[j], f, b.inset(0.5), "inner")
 		}
 	}
+	if len(folders) == 1 && folders[0].address == "" {
+		m.Tiles[0].Labels[0].Text = "no folder is large enough to draw"
+	}
 	return m
+}
+
+// drawn is largest, without the folders that would be slivers in a box.
+func (f *folder) drawn(in box, n int) []*folder {
+	if i := slices.IndexFunc(f.kids, func(kid *folder) bool { return float64(kid.Bytes)/float64(f.Bytes)*in.W*in.H < 150 }); i >= 0 {
+		n = min(n, i)
+	}
+	return f.largest(n)
 }
 
 func (m *treemap) add(f, above *folder, b box, class string) {
@@ -72,8 +79,8 @@ func (m *treemap) add(f, above *folder, b box, class string) {
 	if f.address == "" {
 		class = "rest"
 	}
-	name, figure := text.Visible(f.name(above)), f.sign()+size(f.Bytes)
-	t := tile{box: b, Class: class, Title: cut(name, maxName) + ": " + figure}
+	name, figure := short(text.Visible(f.name(above))), f.sign()+size(f.Bytes)
+	t := tile{box: b, Class: class, Title: name + ": " + figure}
 	room, x, y := int((b.W-2*margin)/letter), b.X+margin, b.Y+line-1
 	if b.H >= line+margin && (cellWidth(name) <= room || room >= 12) {
 		name = cut(name, room)
@@ -105,12 +112,12 @@ func squarify(folders []*folder, space box) []box {
 		}
 	}
 	for len(todo) > 0 {
-		short, long := min(space.W, space.H), max(space.W, space.H)
+		side, long := min(space.W, space.H), max(space.W, space.H)
 		n, sum, best := 0, int64(0), math.Inf(1)
 		for ; n < len(todo); n++ {
 			with, worst := sum+folders[todo[n]].Bytes, 0.0
 			for _, i := range todo[:n+1] {
-				ratio := short * float64(folders[i].Bytes) / float64(with) / (long * float64(with) / float64(left))
+				ratio := side * float64(folders[i].Bytes) / float64(with) / (long * float64(with) / float64(left))
 				worst = max(worst, ratio, 1/ratio)
 			}
 			if worst > best {
@@ -120,7 +127,7 @@ func squarify(folders []*folder, space box) []box {
 		}
 		thick, along, upright := long*float64(sum)/float64(left), 0.0, space.W >= space.H
 		for _, i := range todo[:n] {
-			length := short * float64(folders[i].Bytes) / float64(sum)
+			length := side * float64(folders[i].Bytes) / float64(sum)
 			if boxes[i] = (box{space.X + along, space.Y, length, thick}); upright {
 				boxes[i] = box{space.X, space.Y + along, thick, length}
 			}
