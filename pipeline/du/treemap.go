@@ -44,7 +44,7 @@ func drawTreemap(top *folder, class string, width, height float64) treemap {
 		f := folders[i]
 		b = b.inset(1.5)
 		inner := box{b.X, b.Y + line + margin, b.W, b.H - line - margin}
-		if f.address == "" || inner.W < 60 || inner.H < 2*line {
+		if f.address == "" || inner.W < 2 || inner.H < margin {
 			m.add(f, top, b, "outer")
 			continue
 		}
@@ -82,7 +82,7 @@ func (m *treemap) add(f, above *folder, b box, class string) {
 	name, figure := short(text.Visible(f.name(above))), f.sign()+size(f.Bytes)
 	t := tile{box: b, Class: class, Title: name + ": " + figure}
 	room, x, y := int((b.W-2*margin)/letter), b.X+margin, b.Y+line-1
-	if b.H >= line+margin && (cellWidth(name) <= room || room >= 12) {
+	if b.H >= line+margin && (cellWidth(name) <= room || room >= 7) {
 		name = cut(name, room)
 		t.Labels = []label{{x, y, "", name}}
 		if b.H >= 2*line+margin && cellWidth(figure) <= room {
