@@ -30,6 +30,9 @@ func parseSignature(header string) (s signature) {
 
 // admit returns why the request is not allowed, or nil.
 func (x *exchange) admit() *apiError {
+	if x.gcs {
+		return x.admitGCS()
+	}
 	f := x.faults
 	if f.Region != "" || f.RefuseSignedEncoding || f.ExpireAfter > 0 {
 		if refusal := x.checkSignature(parseSignature(x.r.Header.Get("Authorization"))); refusal != nil {

@@ -22,6 +22,7 @@ type bucket struct {
 	numbered   uint64 // versions and uploads so far
 
 	reordered reorderCache
+	resumable sync.Map // of *gcsUpload, by id
 }
 
 func newBucket(keys Keys, c *content) *bucket {

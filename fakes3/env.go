@@ -16,6 +16,7 @@ func Env(url, caFile string) []string {
 		// A service's own endpoint wins over the general one, which not every SDK applies to STS.
 		"AWS_ENDPOINT_URL_S3=" + url, "AWS_ENDPOINT_URL_STS=" + url, "AWS_DEFAULT_REGION=us-east-1",
 		"S3_ENDPOINT_URL=" + url,
+		"STORAGE_EMULATOR_HOST=" + url,
 		"RCLONE_S3_ENDPOINT=" + url, "RCLONE_S3_PROVIDER=Other", "RCLONE_S3_ENV_AUTH=true",
 		"RCLONE_S3_LIST_VERSION=2", "RCLONE_CONFIG_FAKE_TYPE=s3",
 	}
@@ -26,7 +27,7 @@ func Env(url, caFile string) []string {
 }
 
 // foreignSettings begin the names of the settings that can lead a client to another server or account.
-var foreignSettings = []string{"AWS_", "S3_", "BOTO_", "FSSPEC_S3", "DUCKDB_S3_", "RCLONE_CONFIG", "RCLONE_S3_"}
+var foreignSettings = []string{"AWS_", "S3_", "BOTO_", "FSSPEC_S3", "DUCKDB_S3_", "RCLONE_CONFIG", "RCLONE_S3_", "STORAGE_EMULATOR_", "GOOGLE_", "CLOUDSDK_", "RCLONE_GCS_"}
 
 // Isolate returns an environment, such as [os.Environ], without the endpoints, credentials and
 // configuration files of those clients, and with no proxy for loopback. With [Env] added, it

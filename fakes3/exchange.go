@@ -41,6 +41,7 @@ type exchange struct {
 	w      http.ResponseWriter
 	r      *http.Request
 	form   url.Values
+	gcs    bool // it is for the JSON API of Google Cloud Storage
 
 	connection *connection
 
@@ -80,6 +81,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	b := s.bucket(x.Bucket)
 	switch {
+	case x.gcs:
+		x.serveGCS(b)
 	case malformed != nil:
 		x.fail(errInvalidURI)
 	case x.Kind == Write && r.Header.Get("If-Match") != "" && r.Header.Get("If-None-Match") != "":
@@ -137,6 +140,9 @@ var listingParameters = map[string]bool{
 
 func (x *exchange) describe() {
 	x.Time, x.Kind, x.Method = time.Now(), Other, x.r.Method
+	if x.describeGCS() {
+		return
+	}
 	x.Bucket, x.Key, _ = strings.Cut(strings.TrimPrefix(x.r.URL.Path, "/"), "/")
 	switch method := x.r.Method; {
 	case x.Bucket == "":
@@ -181,6 +187,10 @@ func (x *exchange) sleep(d time.Duration) bool {
 }
 
 func (x *exchange) fail(e *apiError) {
+	if x.gcs {
+		x.failGCS(e)
+		return
+	}
 	if e.status == http.StatusBadRequest {
 		x.closeConnection()
 	}

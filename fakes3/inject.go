@@ -160,6 +160,10 @@ func (x *exchange) sendListing(body []byte) {
 	if x.Versions {
 		start, end = "<Version>", "</Version>"
 	}
+	contentType := "application/xml"
+	if x.gcs {
+		start, end, contentType = `{"`, `"}`, gcsJSON
+	}
 	if f.DropAfter > 0 && x.try == 0 {
 		if parts := bytes.SplitAfterN(body, []byte(end), f.DropAfter+1); len(parts) > f.DropAfter {
 			x.dealt("drop-after")
@@ -176,14 +180,14 @@ func (x *exchange) sendListing(body []byte) {
 		if boundary := bytes.LastIndex(body[:cut], []byte(start)); boundary > 0 && x.chance(0.5) {
 			cut = boundary // between entries, where a lenient reader would notice least
 		}
-		x.send(http.StatusOK, "application/xml", body[:cut])
+		x.send(http.StatusOK, contentType, body[:cut])
 	case x.deals("garbage", f.Garbage):
 		reply := notListings[x.pick(len(notListings))]
 		x.send(http.StatusOK, reply.contentType, []byte(reply.body))
 	case x.deals("huge", f.Huge):
 		x.sendHuge()
 	default:
-		x.send(http.StatusOK, "application/xml", body)
+		x.send(http.StatusOK, contentType, body)
 	}
 }
 
@@ -198,6 +202,9 @@ func (x *exchange) sendPart(body []byte, n int) {
 func (x *exchange) sendHuge() {
 	const size = 1 << 30
 	head := xmlHeader + "<ListBucketResult><Contents><Key>"
+	if x.gcs {
+		head = `{"kind":"storage#objects","items":[{"name":"`
+	}
 	x.w.Header().Set("Content-Type", "application/xml")
 	if x.chance(0.5) {
 		x.w.Header().Set("Content-Length", strconv.Itoa(size))

@@ -63,6 +63,9 @@ func (x *exchange) entries() (n int) {
 	if x.Kind != List || b == nil {
 		return 0
 	}
+	if x.gcs {
+		return x.gcsEntries(b)
+	}
 	q, refusal := x.parseQuery()
 	if refusal != nil {
 		return 0
