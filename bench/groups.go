@@ -21,6 +21,7 @@ var groups = []group{
 	{"small", "small buckets, the first object, and a limit", smallRows},
 	{"tail", "a slow tail, and TLS", tailRows},
 	{"peers", "scan, s5cmd and rclone on the same whole bucket", peerRows},
+	{"gcs", "gs:// on half as many flat keys as -keys, beside s3:// and rclone", gcsRows},
 	{"token", "servers that have to be listed by token", tokenRows},
 	{"memory", "more keys, many folders, a stalled reader", memoryRows},
 	{"globs", "globs and filters, beside rclone's walk and an ideal one", globRows},

@@ -7,7 +7,7 @@ import (
 )
 
 // Env returns the settings, as NAME=value, by which the AWS CLI and SDKs, s5cmd and rclone find
-// a server at url. For rclone it is the remote "fake:". A caFile that is not empty is where they
+// a server at url, and so do clients of Google Cloud Storage. For rclone it is the remote "fake:". A caFile that is not empty is where they
 // find its [Server.Certificate].
 func Env(url, caFile string) []string {
 	env := []string{
@@ -16,7 +16,7 @@ func Env(url, caFile string) []string {
 		// A service's own endpoint wins over the general one, which not every SDK applies to STS.
 		"AWS_ENDPOINT_URL_S3=" + url, "AWS_ENDPOINT_URL_STS=" + url, "AWS_DEFAULT_REGION=us-east-1",
 		"S3_ENDPOINT_URL=" + url,
-		"STORAGE_EMULATOR_HOST=" + url,
+		"STORAGE_EMULATOR_HOST=" + url, "RCLONE_GCS_ENDPOINT=" + url + "/storage/v1/", "RCLONE_GCS_ANONYMOUS=true",
 		"RCLONE_S3_ENDPOINT=" + url, "RCLONE_S3_PROVIDER=Other", "RCLONE_S3_ENV_AUTH=true",
 		"RCLONE_S3_LIST_VERSION=2", "RCLONE_CONFIG_FAKE_TYPE=s3",
 	}

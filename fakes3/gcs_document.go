@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -14,10 +15,10 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// gcsFields are those of an object, in the service's order. The last are never sent, but may be asked for.
+// gcsFields are those of an object, in the service's order. The last two are never sent, but may be asked for.
 var gcsFields = []string{
 	"kind", "id", "mediaLink", "name", "bucket", "generation", "metageneration", "contentType", "storageClass", "size", "md5Hash", "crc32c",
-	"etag", "timeCreated", "updated", "kmsKeyName", "contentEncoding", "metadata",
+	"etag", "timeCreated", "updated", "metadata", "kmsKeyName", "contentEncoding",
 }
 
 // A gcsDocument is the JSON of one page or one object, appended by hand.
@@ -115,6 +116,9 @@ func (d *gcsDocument) appendObject(b []byte, e *entry) []byte {
 			b = base64.StdEncoding.AppendEncode(b, append(binary.AppendUvarint(append(raw[:0], 8), uint64(e.generation())), 16, 1))
 		case "timeCreated", "updated":
 			b = d.clock.appendTime(b)
+		case "metadata":
+			b = appendGCSMetadata(b[:start], e.written)
+			continue
 		default:
 			b = b[:start]
 			continue
@@ -122,6 +126,26 @@ func (d *gcsDocument) appendObject(b []byte, e *entry) []byte {
 		b = append(b, `",`...)
 	}
 	return closeJSON(b, '}')
+}
+
+// metadataHeader begins the names under which an object keeps its user's metadata, whichever API wrote it.
+const metadataHeader = "X-Amz-Meta-"
+
+func appendGCSMetadata(b []byte, w *written) []byte {
+	if w == nil {
+		return b
+	}
+	var pairs []byte
+	for _, header := range slices.Sorted(maps.Keys(w.headers)) {
+		if name, ok := strings.CutPrefix(header, metadataHeader); ok {
+			pairs = append(appendJSON(append(pairs, '"'), []byte(strings.ToLower(name))), `":"`...)
+			pairs = append(appendJSON(pairs, []byte(w.headers[header])), `",`...)
+		}
+	}
+	if pairs == nil {
+		return b
+	}
+	return append(closeJSON(append(append(b, `"metadata":{`...), pairs...), '}'), ',')
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

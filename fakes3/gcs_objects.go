@@ -15,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 )
 
 func (x *exchange) noGCSObject() *apiError {
@@ -90,8 +89,9 @@ func (x *exchange) deleteGCS(b *bucket) (refusal *apiError) {
 
 // A gcsUpload is an object on its way in. A resumable one lasts for several requests.
 type gcsUpload struct {
-	Name string `json:"name"`
-	MD5  string `json:"md5Hash"`
+	Name     string            `json:"name"`
+	MD5      string            `json:"md5Hash"`
+	Metadata map[string]string `json:"metadata"`
 
 	mu        sync.Mutex
 	condition string
@@ -209,7 +209,11 @@ func (x *exchange) storeGCS(b *bucket, u *gcsUpload) *apiError {
 			return gcsInvalid("The MD5 hash that was provided does not match the calculated one.")
 		}
 	}
-	w := newWritten(Object{Key: u.Name, Body: append([]byte{}, u.content...), Modified: time.Now()}, nil)
+	headers := map[string]string{}
+	for name, value := range u.Metadata {
+		headers[http.CanonicalHeaderKey(metadataHeader+name)] = value
+	}
+	w := newWritten(Object{Key: u.Name, Body: append([]byte{}, u.content...)}, headers)
 	if b.write(w, func(old entry, exists bool) error {
 		if !generationHolds(u.condition, old, exists) {
 			return errObjection

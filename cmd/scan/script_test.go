@@ -21,6 +21,7 @@ func environment(server *fakes3.Server, home string) []string {
 	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "GORACE=atexit_sleep_ms=0",
 		"AWS_ENDPOINT_URL=" + server.URL(), "AWS_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true",
+		"STORAGE_EMULATOR_HOST=" + server.URL(),
 		"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test-secret",
 		"AWS_CONFIG_FILE=" + filepath.Join(home, "aws-config"), "AWS_SHARED_CREDENTIALS_FILE=" + filepath.Join(home, "aws-credentials"),
 	}

@@ -21,6 +21,8 @@ var forms = []*regexp.Regexp{
 	// A parameter, a header or a setting.
 	regexp.MustCompile(`(?i)((?:x-(?:amz|goog)-(?:signature|credential|security-token|s3session-token)|secret_?access_?key|(?:session|access)_?token)(?:\s*[=:]\s*|%3D))[\w%+/=.~-]+()`),
 	regexp.MustCompile(`(?i)((?:(?:^|[?&;,\s"]|%26|%3F)(?:sig|signature|awsaccesskeyid)|accountkey|sharedaccesskey)(?:=|%3D))[\w%+/=.~-]+()`),
+	// A token of Google's, or a signed JWT, wherever it stands.
+	regexp.MustCompile(`\b()(?:ya29\.[\w.-]{20,}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)()`),
 	regexp.MustCompile(`(\sCredential=|\bBearer\s+|(?i:authorization:\s*(?:bearer|basic|aws|sharedkey)\s+))[\w%+/=.~:-]+()`),
 }
 
