@@ -33,6 +33,7 @@ func newList() *cobra.Command {
   scan --demo 's3://logs/access/**' --where 'year == 2024 AND month >= 11'
   scan --demo s3://audit/ --layout cloudtrail --since 6h
   scan --demo 's3://users/**' --sort -o users.parquet
+  scan --demo 'gs://drop/*/dt=2024-03-15/*'
   scan du --demo 's3://logs/access/**' --by year`,
 		Long: `A RESOURCE is s3://bucket/pattern; quote it. In a pattern, * and ? stay within a folder,
 ** crosses folders, and [a-c], {eu,us} and {01..12} choose. Without --demo, the examples

@@ -2,6 +2,7 @@ package flags
 
 import (
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/gcs"
 	"github.com/s3scan/s3scan/lister/local"
 )
 
@@ -15,7 +16,7 @@ func drivers(access driver.Access) driver.Set {
 	}
 
 	// Google Cloud Storage.
-	serve(nil, "gs")
+	serve(gcs.New(access), gcs.Scheme)
 
 	// Azure Blob Storage and Data Lake Storage.
 	serve(nil, "az", "abfs", "abfss", "wasb", "wasbs")
