@@ -28,7 +28,7 @@ func TestParseResource(t *testing.T) {
 		}
 	}
 	for uri, want := range map[string]string{
-		"b/*": "not an S3 address", "s3": "not an S3 address", "gs://b/*": "not an S3 address", "s3:///*": "no bucket",
+		"b/*": "not an S3 address", "s3": "not an S3 address", "ftp://b/*": "not an S3 address", "s3:///*": "no bucket",
 		"s3://arn:aws:s3:::b/*": "not an access point", "s3://b/in/[a": "Invalid glob pattern [[a]: ",
 	} {
 		if _, err := ParseResource(uri); err == nil || !strings.Contains(err.Error(), want) {
@@ -47,6 +47,21 @@ func TestSplitList(t *testing.T) {
 	} {
 		if got := SplitList(list); !slices.Equal(got, want) {
 			t.Errorf("SplitList(%q) = %q, want %q", list, got, want)
+		}
+	}
+}
+
+func TestOtherStores(t *testing.T) {
+	for uri, bucket := range map[string]string{
+		"gs://b/k/x": "gs://b", "AZ://c/k/x": "az://c", "abfss://c@a.dfs.core.windows.net/k/x": "abfss://c@a.dfs.core.windows.net", "file:///k/x": "file://", "s3a://b/k/x": "b",
+		"gs:///k": "", "gs://u:hush@b/k": "", "az://c?sig=hush": "", "wasb://c/k": "", "abfs://c:hush@a/k": "", "file://k/x": "", "file://": "",
+	} {
+		got, key, err := SplitURI(uri)
+		if got != bucket || (err == nil) != (key == "k/x") || err != nil && strings.Contains(err.Error(), "hush") {
+			t.Errorf("SplitURI(%q) = %q, %q, %v", uri, got, key, err)
+		}
+		if b, k := SplitPath(got + "/" + key); b != got || k != key {
+			t.Errorf("SplitPath cuts %q into %q and %q", uri, b, k)
 		}
 	}
 }
