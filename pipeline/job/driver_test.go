@@ -14,6 +14,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/gcs"
 )
 
 // The kinds of driver. With none, the store is S3.
@@ -119,6 +120,12 @@ func (c recipe) top() string {
 	return cmp.Or(map[bool]string{true: "s3"}[c.Driver == ""], "gs") + "://b/"
 }
 
+// gcsDriver is the real one, and no stand-in.
+const gcsDriver = "gcs"
+
 func (w *world) drivers() driver.Set {
+	if w.Driver == gcsDriver {
+		return driver.Set{gcs.Scheme: gcs.New(driver.Access{Endpoint: "http://127.0.0.1", Anonymous: true})}
+	}
 	return driver.Set{"gs": standIn{w.server.Client(), drivers[w.Driver]}}
 }

@@ -103,7 +103,7 @@ func draw(r *rand.Rand) recipe {
 	c.Ready = c.Sink != shards && c.Sink != differences && oneIn(6)
 	c.Brief = oneIn(map[bool]int{false: 2, true: 12}[c.Deleted])
 	if c.Origin == store && (!c.Versions && !c.AsOf || oneIn(6)) {
-		c.Driver = oneOf(r, "", "ranges", "by folders")
+		c.Driver = oneOf(r, "", "ranges", "by folders", gcsDriver)
 	}
 	return c
 }
