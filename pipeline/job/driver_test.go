@@ -42,7 +42,7 @@ func given(s string) *string { return map[bool]*string{true: &s}[s != ""] }
 func classified(err error) error {
 	e, ok := errors.AsType[*smithyhttp.ResponseError](err)
 	switch {
-	case !ok || e.HTTPStatusCode() == 0:
+	case !ok || e.HTTPStatusCode() < http.StatusMultipleChoices:
 		return driver.Fail(driver.Unreachable, driver.Always, "%v", err)
 	case e.HTTPStatusCode() == http.StatusNotFound:
 		return driver.Fail(driver.NoSuchKey, driver.Never, "%v", err)

@@ -126,7 +126,7 @@ func (w *world) client(server *fakes3.Server) *s3.Client {
 				return nil, context.Canceled
 			}
 			reply, err := next.Do(r)
-			if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/state") {
+			if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/state") || strings.HasSuffix(r.URL.Query().Get("name"), "/state") {
 				select {
 				case w.stored <- time.Now():
 					time.Sleep(latency)
