@@ -24,6 +24,7 @@ var groups = []group{
 	{"tail", "a slow tail", tailRows},
 	{"narrow", "a line of 1 Gbit/s, and a server of four workers", narrowRows},
 	{"peers", "scan, s5cmd and rclone on the same whole bucket", peerRows},
+	{"gcs", "gs:// on half as many flat keys as -keys, beside s3:// and rclone", gcsRows},
 	{"token", "servers that have to be listed by token", tokenRows},
 	{"azure", "az:// on half as many flat keys as -keys, beside s3:// and rclone", azureRows},
 	{"memory", "more keys, many folders, a stalled reader", memoryRows},

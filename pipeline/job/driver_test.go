@@ -16,6 +16,7 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister/azure"
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/gcs"
 )
 
 // The kinds of driver. With none, the store is S3.
@@ -124,7 +125,13 @@ func (c recipe) top() string {
 	return cmp.Or(map[bool]string{true: "s3"}[c.Driver == ""], "gs") + "://b/"
 }
 
+// gcsDriver is the real one, and no stand-in.
+const gcsDriver = "gcs"
+
 func (w *world) drivers() driver.Set {
+	if w.Driver == gcsDriver {
+		return driver.Set{gcs.Scheme: gcs.New(driver.Access{Endpoint: "http://127.0.0.1", Anonymous: true})}
+	}
 	return driver.Set{
 		"gs": standIn{w.server.Client(), drivers[w.Driver]},
 		"az": azure.New(azure.Options{ConnectionString: fakes3.AzureConnection("http://127.0.0.1")}), // in process, by the scan's client
