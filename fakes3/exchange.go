@@ -41,8 +41,10 @@ type exchange struct {
 	w      http.ResponseWriter
 	r      *http.Request
 	form   url.Values
+	gcs    bool // it is for the JSON API of Google Cloud Storage
 
 	connection *connection
+	azure      bool // it is for Azure's Blob API
 
 	try      uint64 // how often the same request came before
 	dice     uint64
@@ -80,8 +82,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	b := s.bucket(x.Bucket)
 	switch {
+	case x.gcs:
+		x.serveGCS(b)
 	case malformed != nil:
 		x.fail(errInvalidURI)
+	case x.azure:
+		x.serveAzure(b)
 	case x.Kind == Write && r.Header.Get("If-Match") != "" && r.Header.Get("If-None-Match") != "":
 		x.fail(errBothConditions)
 	case b == nil && looks:
@@ -137,9 +143,12 @@ var listingParameters = map[string]bool{
 
 func (x *exchange) describe() {
 	x.Time, x.Kind, x.Method = time.Now(), Other, x.r.Method
+	if x.describeGCS() {
+		return
+	}
 	x.Bucket, x.Key, _ = strings.Cut(strings.TrimPrefix(x.r.URL.Path, "/"), "/")
 	switch method := x.r.Method; {
-	case x.Bucket == "":
+	case x.Bucket == "", x.Bucket == AzureAccount && x.describeAzure():
 	case method == http.MethodPut || method == http.MethodPost || method == http.MethodDelete:
 		x.Kind = Write
 	case x.Key != "" && method == http.MethodHead:
@@ -181,8 +190,16 @@ func (x *exchange) sleep(d time.Duration) bool {
 }
 
 func (x *exchange) fail(e *apiError) {
+	if x.gcs {
+		x.failGCS(e)
+		return
+	}
 	if e.status == http.StatusBadRequest {
 		x.closeConnection()
+	}
+	if x.azure {
+		x.failAzure(e)
+		return
 	}
 	x.send(e.status, "application/xml", e.document())
 }

@@ -1,7 +1,9 @@
 package flags
 
 import (
+	"github.com/s3scan/s3scan/lister/azure"
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/gcs"
 	"github.com/s3scan/s3scan/lister/local"
 )
 
@@ -15,10 +17,10 @@ func drivers(access driver.Access) driver.Set {
 	}
 
 	// Google Cloud Storage.
-	serve(nil, "gs")
+	serve(gcs.New(access), gcs.Scheme)
 
 	// Azure Blob Storage and Data Lake Storage.
-	serve(nil, "az", "abfs", "abfss", "wasb", "wasbs")
+	serve(azure.New(azure.FromEnv(access)), "az", "abfs", "abfss", "wasb", "wasbs")
 
 	// Local folders.
 	serve(local.Driver{}, "file")
