@@ -261,7 +261,7 @@ func TestPlanRefuses(t *testing.T) {
 		"already a plan": try(taken, pipeline.Options{}, one),
 		"is a file":      try(filepath.Join(taken, "plan.json"), pipeline.Options{}, one),
 		"has no place":   try("", pipeline.Options{}, one),
-		"is no place":    try("gs://out/job", pipeline.Options{}, one),
+		"is no place":    try("ftp://out/job", pipeline.Options{}, one),
 		"own files":      try("s3://data/job", pipeline.Options{}, one),
 		"limit":          try(t.TempDir(), pipeline.Options{Limit: 1}, one),
 		"0 shards":       try(t.TempDir(), pipeline.Options{}, shard.PlanOptions{}),
