@@ -12,7 +12,7 @@
 //   - Whether the page is true is for package trust to say. The store knows nothing of ranges, and
 //     tells what kind of server it met only as Traits.
 //
-// Retries, regions and limits come from package s3conn.
+// A Driver makes each try. Retries, regions and limits come from package s3conn.
 package store
 
 import (
@@ -46,6 +46,10 @@ type Query struct {
 	Head, Versions    bool
 	// Restores asks for each entry's Restore.
 	Restores bool
+	// Bare says that only keys are needed, and the size of one that ends in a slash.
+	Bare bool
+	// Root is the folder that the user has named. Below it, a link to a folder is not followed.
+	Root string
 }
 
 // IsFolder reports whether an entry of the query's reply stands for all that starts with it.
@@ -104,6 +108,17 @@ type Traits struct {
 	WholeFolders bool
 	// NoVersions says why its listings of versions must not be used, or is empty.
 	NoVersions string
+
+	// ByFolders is WholeFolders, and says that every query must have the delimiter "/".
+	ByFolders bool
+	// Inclusive says that a page may begin with its start, or with the folder that holds it.
+	Inclusive bool
+	// UTF16 says that it keeps the order of UTF-16 code units. It needs Inclusive.
+	UTF16 bool
+	// PageSize is the most entries of a page. Zero leaves it to the server.
+	PageSize int
+	// Local says that a try sends no request, and may take as long as it needs.
+	Local bool
 }
 
 // TraitsOf returns what a bucket's name tells: those of directory buckets have an ending of their own.
