@@ -1,0 +1,382 @@
+package infer
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type unit int
+
+const (
+	year unit = iota + 1
+	quarter
+	month
+	week
+	day
+	hour
+	minute
+	second
+)
+
+// A spelling holds, for each of some parts in a row, the placeholders that it is made of.
+type spelling []string
+
+// spellings holds those of a date, in the order in which they are tried.
+var spellings = func() (all []spelling) {
+	for text := range strings.SplitSeq("yyyy,MM,dd;dd,MM,yyyy;MM,dd,yyyy;yyyy MM dd;dd MM yyyy;MM dd yyyy;yyyy MM dd HH;yyyy MM dd HH mm;yyyy MM dd HH mm ss;"+
+		"epoch_second;epoch_millis;yyyy,DDD;yyyy DDD;yyyy MM,dd;yyyy,MM dd;yyyy,MM;yyyy,dd,MM;yyyy MM;yyyy,Q;yyyy,ww;MM,yyyy;yyyy ww;yyyy", ";") {
+		all = append(all, strings.Split(text, ","))
+	}
+	return all
+}()
+
+// clocks holds those of a time of day.
+var clocks = []spelling{{"HH", "mm", "ss"}, {"HH mm ss"}, {"HH", "mm"}, {"HH mm"}, {"HH"}}
+
+var placeholders = map[string]struct {
+	unit               unit
+	width, first, last int
+}{
+	"yyyy": {year, 4, 1900, 9999}, "Q": {quarter, 1, 1, 4}, "MM": {month, 2, 1, 12}, "ww": {week, 2, 1, 53}, "dd": {day, 2, 1, 31}, "DDD": {day, 3, 1, 366},
+	"HH": {hour, 2, 0, 23}, "mm": {minute, 2, 0, 59}, "ss": {second, 2, 0, 59}, "epoch_second": {second, 10, 0, 0}, "epoch_millis": {second, 13, 0, 0},
+}
+
+var unpadded = map[string]string{"MM": "M", "dd": "d", "HH": "H", "ww": "w"}
+
+// firstEpoch is in 2008. A smaller count is more likely an id that starts at a billion.
+const firstEpoch = 1_200_000_000
+
+// fields are the parts of one time.
+type fields struct {
+	of     [second + 1]int
+	finest unit
+	ofYear bool // the day is counted from January
+	epoch  int64
+}
+
+// read takes a part as some placeholders, if it can be that.
+func (f *fields) read(names, value string) bool {
+	if m := monthOf(value); m != 0 {
+		f.of[month], f.finest = m, max(f.finest, month)
+		return names == "MM"
+	} else if len(value) == 1 && unpadded[names] != "" {
+		value = "0" + value
+	}
+	for name := range strings.SplitSeq(names, " ") {
+		p := placeholders[name]
+		if len(value) < p.width {
+			return false
+		}
+		if p.last == 0 {
+			f.epoch, _ = strconv.ParseInt(value[:10], 10, 64)
+			f.finest = second
+			return len(value) == p.width && f.epoch >= firstEpoch
+		}
+		n, _ := strconv.Atoi(value[:p.width])
+		if n < p.first || n > p.last {
+			return false
+		}
+		f.of[p.unit], f.finest, f.ofYear, value = n, max(f.finest, p.unit), f.ofYear || name == "DDD", value[p.width:]
+	}
+	return value == ""
+}
+
+// time returns where the period starts, or zero if there is none such, or it is years ahead.
+func (f *fields) time(now time.Time) time.Time {
+	y, m, d := f.of[year], max(f.of[month], 3*f.of[quarter]-2, 1), max(f.of[day], 1)
+	t := time.Date(y, time.Month(m), d, f.of[hour], f.of[minute], f.of[second], 0, time.UTC)
+	switch {
+	case f.epoch != 0:
+		t = time.Unix(f.epoch, 0).UTC()
+	case f.of[week] != 0:
+		t = t.AddDate(0, 0, 3+7*(f.of[week]-1)-int(t.AddDate(0, 0, 3).Weekday()+6)%7)
+		if its, _ := t.ISOWeek(); its != y {
+			return time.Time{}
+		}
+	case t.Year() != y, !f.ofYear && t.Day() != d:
+		return time.Time{}
+	}
+	if t.Year() > now.Year()+2 {
+		return time.Time{}
+	}
+	return t
+}
+
+// A row is a key, cut at its slashes.
+type row struct {
+	key   string
+	names []*name
+}
+
+// A slot is the same part of the same name in every row.
+type slot struct{ name, part int }
+
+// A reading is a time that some slots give in all rows.
+type reading struct {
+	placeholders map[slot]string
+	swapped      map[slot]string // those that differ if the month comes first, where it may
+	first, last  int             // names
+	day          int             // the name by which the day is known, or else last
+	unit         unit
+	times        []time.Time // by row
+}
+
+// A table is rows whose first names have the same shapes.
+type table struct {
+	rows []row
+	now  time.Time
+}
+
+// slots returns those of the names from one on, as far as all rows agree.
+func (t table) slots(from int) (slots []slot) {
+	for i := from; i < len(t.rows[0].names); i++ {
+		model := t.rows[0].names[i]
+		parts := len(model.parts)
+		for _, r := range t.rows {
+			n := r.names[i]
+			if n.file != model.file {
+				return slots
+			} else if n.shape != model.shape {
+				parts = 0
+			}
+			for p := range parts {
+				if p >= len(n.parts) || p > 0 && n.before(p) != model.before(p) {
+					parts = min(parts, p)
+					break
+				}
+			}
+		}
+		for p := range parts {
+			slots = append(slots, slot{i, p})
+		}
+	}
+	return slots
+}
+
+func (t table) column(s slot) (values []string) {
+	for _, r := range t.rows {
+		values = append(values, r.names[s.name].value(s.part))
+	}
+	return slices.Compact(values)
+}
+
+// try reads the first slots by a spelling, and returns nil unless every row then has a time.
+func (t table) try(slots []slot, sp spelling) *reading {
+	if len(slots) < len(sp) {
+		return nil
+	}
+	r := &reading{placeholders: map[slot]string{}, first: slots[0].name, last: slots[len(sp)-1].name}
+	for _, row := range t.rows {
+		var f fields
+		for i, names := range sp {
+			if !f.read(names, row.names[slots[i].name].value(slots[i].part)) {
+				return nil
+			}
+		}
+		when := f.time(t.now)
+		if when.IsZero() {
+			return nil
+		}
+		r.times, r.unit = append(r.times, when), f.finest
+	}
+	for i, names := range sp {
+		if r.placeholders[slots[i]] = names; !t.likely(slots[i], names, i == len(sp)-1) {
+			return nil
+		}
+	}
+	return r
+}
+
+// likely reports whether a slot that can be read as some placeholders is likely meant so, and not as a counter.
+func (t table) likely(s slot, names string, last bool) bool {
+	n, values := t.rows[0].names[s.name], t.column(s)
+	head, _, _ := strings.Cut(names, " ")
+	u, said := placeholders[head].unit, hint(n.before(s.part))
+	bare := slices.ContainsFunc(values, func(v string) bool { return len(v) == 1 })
+	high := slices.ContainsFunc(values, func(v string) bool { return len(v) > 1 && v[:2] >= "12" })
+	switch {
+	case bare && (slices.ContainsFunc(values, func(v string) bool { return len(v) > 1 && v[0] == '0' }) || u > hour):
+		return false
+	case said != 0 && (n.short || s.part > 0 || u == year && said == year):
+		return said == u || said == month && u == minute
+	case u == quarter:
+		return false
+	case names == "yyyy ww":
+		return said == week
+	case n.short && n.file:
+		return high || !last
+	case u == hour && last && n.before(s.part) != "T":
+		return high || n.short && !bare
+	}
+	return true
+}
+
+// runs returns the times that the slots hold, from the outermost.
+func (t table) runs(slots []slot) []*reading {
+	for _, sp := range spellings {
+		for i, s := range slots {
+			if s.part != 0 || i+len(sp) > len(slots) || slices.ContainsFunc(slots[i:i+len(sp)], t.afterDate) {
+				continue
+			}
+			r := t.try(slots[i:], sp)
+			if r == nil {
+				continue
+			}
+			r.day = r.last
+			whole := sp
+			if end := i + len(sp); end < len(slots) && slots[end].name == r.first && t.closes(r, slots[end:], sp) {
+				whole = slices.Concat(sp, sp)
+			} else if r.unit == day || r.unit == hour {
+				r, whole = t.withClock(r, slots[i:], sp)
+			}
+			if strings.HasPrefix(sp[0], "dd") {
+				swap := strings.NewReplacer("dd", "MM", "MM", "dd")
+				if other := t.try(slots[i:], strings.Split(swap.Replace(strings.Join(sp, ",")), ",")); other != nil {
+					r.swapped = other.placeholders
+				}
+			}
+			after := slices.DeleteFunc(slices.Clone(slots[i+len(whole):]), func(s slot) bool { return s.name == r.last })
+			return slices.Concat(t.runs(slots[:i]), []*reading{r}, t.runs(after))
+		}
+	}
+	return nil
+}
+
+func (t table) afterDate(s slot) bool {
+	n := t.rows[0].names[s.name]
+	return !n.short && s.part >= n.date
+}
+
+// closes adds to a reading the end of its period, if the slots start with one.
+func (t table) closes(r *reading, slots []slot, sp spelling) bool {
+	end := t.try(slots, sp)
+	if end == nil || end.last != r.first {
+		return false
+	}
+	for i, when := range end.times {
+		if when.Before(r.times[i]) {
+			return false
+		}
+	}
+	maps.Copy(r.placeholders, end.placeholders)
+	return true
+}
+
+func (t table) withClock(r *reading, slots []slot, sp spelling) (*reading, spelling) {
+	for _, clock := range clocks {
+		if finer := t.try(slots, slices.Concat(sp, clock)); finer != nil && r.unit == day {
+			finer.day = r.day
+			return finer, slices.Concat(sp, clock)
+		}
+	}
+	return r, sp
+}
+
+// holds reports whether each time of a finer reading lies in the period of r.
+func (r *reading) holds(finer *reading) bool {
+	length := map[unit][3]int{year: {1, 0, 0}, quarter: {0, 3, 0}, month: {0, 1, 0}, week: {0, 0, 7}, day: {0, 0, 1}}[r.unit]
+	for i, from := range r.times {
+		to := from.AddDate(length[0], length[1], length[2])
+		if r.unit > day {
+			to = from.Add(map[unit]time.Duration{hour: time.Hour, minute: time.Minute}[r.unit])
+		}
+		if finer.times[i].Before(from) || !finer.times[i].Before(to) {
+			return false
+		}
+	}
+	return finer.unit > r.unit
+}
+
+// read returns the outermost time in the names from one on, made finer by those that agree with it, or nil.
+func (t table) read(from int) (r *reading) {
+	for _, next := range t.runs(t.slots(from)) {
+		switch {
+		case r == nil, r.unit == year && next.unit > year && !r.holds(next):
+			r = next
+		case r.unit >= day && t.rows[0].names[r.first].hiveKey() != "" && t.rows[0].names[next.last].file: // the folders are the partitions
+		case r.holds(next):
+			maps.Copy(next.placeholders, r.placeholders)
+			if next.first = r.first; r.unit >= day {
+				next.day = r.day
+			}
+			r = next
+		}
+	}
+	return r
+}
+
+// spell writes the placeholders of a slot, padded or not as its values are. If they do not show, it follows the others.
+func (t table) spell(r *reading, s slot, names string) string {
+	has := func(s slot, test func(string) bool) bool { return slices.ContainsFunc(t.column(s), test) }
+	bare := false
+	for other, names := range r.placeholders {
+		bare = bare || unpadded[names] != "" && has(other, func(v string) bool { return len(v) == 1 })
+	}
+	switch {
+	case has(s, func(v string) bool { return !isDigit(v[0]) && len(v) > 3 }):
+		names = "MMMM"
+	case has(s, func(v string) bool { return !isDigit(v[0]) }):
+		names = "MMM"
+	case bare && unpadded[names] != "" && !has(s, func(v string) bool { return len(v) > 1 && v[0] == '0' }):
+		names = unpadded[names]
+	}
+	return "{" + strings.ReplaceAll(names, " ", "}{") + "}"
+}
+
+// Ends returns which of some folders of one [Class] is the earliest and which the latest, if they can be times.
+// Below says that a folder above them is one.
+func Ends(folders []string, below bool, now time.Time) (first, last int, ok bool) {
+	t, order := table{now: now}, make([]int64, len(folders))
+	var index []int
+	for i, folder := range folders {
+		if n := cut(folder, false, now); n.parts != nil {
+			number, _ := strconv.Atoi(n.value(0))
+			t.rows, index, order[len(index)] = append(t.rows, row{names: []*name{n}}), append(index, i), int64(number+monthOf(n.value(0)))
+		}
+	}
+	if order = order[:len(index)]; 2*len(index) <= len(folders) {
+		return 0, 0, false
+	} else if r := t.read(0); r != nil {
+		for i, when := range r.times {
+			order[i] = when.Unix()
+		}
+	} else if !below && slices.Max(order) > 31 {
+		return 0, 0, false
+	}
+	return index[slices.Index(order, slices.Min(order))], index[slices.Index(order, slices.Max(order))], true
+}
+
+// A Stamp is a time in a file's name, written so that names with the same Lead sort by it.
+type Stamp struct {
+	Lead string
+	Time time.Time
+	text string
+}
+
+// StampOf returns that of a name, if it has one.
+func StampOf(file string, now time.Time) (Stamp, bool) {
+	n := cut(file, true, now)
+	r := table{[]row{{names: []*name{n}}}, now}.read(0)
+	if r == nil || r.unit < day {
+		return Stamp{}, false
+	}
+	s := Stamp{n.before(0), r.times[0], file[n.parts[0].from:n.parts[len(r.placeholders)-1].to]}
+	return s, strings.HasPrefix(file, s.At(s.Time))
+}
+
+// At returns how the name would start at another time.
+func (s Stamp) At(t time.Time) string {
+	digits, text := t.Format("20060102150405"), []byte(s.text)
+	if strings.HasPrefix(s.text, strconv.FormatInt(s.Time.Unix(), 10)) {
+		return s.Lead + strconv.FormatInt(t.Unix(), 10)
+	}
+	for i := range text {
+		if isDigit(text[i]) && digits != "" {
+			text[i], digits = digits[0], digits[1:]
+		}
+	}
+	return s.Lead + string(text)
+}
