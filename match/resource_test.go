@@ -28,7 +28,7 @@ func TestParseResource(t *testing.T) {
 		}
 	}
 	for uri, want := range map[string]string{
-		"b/*": "not an S3 address", "s3": "not an S3 address", "gs://b/*": "not an S3 address", "s3:///*": "no bucket",
+		"b/*": "not an S3 address", "s3": "not an S3 address", "ftp://b/*": "not an S3 address", "s3:///*": "no bucket",
 		"s3://arn:aws:s3:::b/*": "not an access point", "s3://b/in/[a": "Invalid glob pattern [[a]: ",
 	} {
 		if _, err := ParseResource(uri); err == nil || !strings.Contains(err.Error(), want) {

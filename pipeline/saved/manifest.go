@@ -167,7 +167,9 @@ func (l *Listing) followIndex(at string, x index) error {
 	case "long":
 		return refusal.Of(errLong)
 	case "key":
-		known = keyLines('\n')
+		known = keyLines('\n', true)
+	case "uri":
+		known = addressLines('\n', true)
 	case "s3batch":
 		known = batchManifest(",", '\n')
 	}
@@ -265,7 +267,7 @@ func (l *Listing) findData(ctx context.Context, at string, m manifest) (func(key
 	ways := []func(string) string{in("../../data/"), in("../data/"), in("../")}
 	if blob.IsAddress(at) {
 		inBucket := func(bucket string) func(string) string {
-			return func(key string) string { return "s3://" + bucket + "/" + key }
+			return func(key string) string { return match.JoinURI(bucket, key) }
 		}
 		own, _, _ := match.SplitURI(at)
 		ways = slices.Insert(ways, 0, inBucket(own))

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/prune"
 )
 
 // An Object is one selected object.
 type Object struct {
-	Bucket       string
+	Bucket       string // outside S3 it has its scheme, as in "gs://logs"
 	Key          string
 	Size         int64
 	Modified     time.Time // in UTC
@@ -22,15 +23,15 @@ type Object struct {
 	// one folder share the slice, so it must not be changed.
 	Partitions []Partition
 
-	// Version is set only under Options.Versions or Options.AsOf.
+	// Version is set only under Options.Versions or Options.AsOf, or from a listing that was saved with AsOf.
 	Version *Version
 
 	// Change is set only by a scan that compares with saved state.
 	Change Change
 }
 
-// URI returns "s3://bucket/key", with the key as it is stored, and then any [Object.VersionQuery].
-func (o Object) URI() string { return "s3://" + o.Bucket + "/" + o.Key + o.VersionQuery() }
+// URI returns the address, such as "s3://bucket/key", with the key as it is stored, and then any [Object.VersionQuery].
+func (o Object) URI() string { return match.JoinURI(o.Bucket, o.Key+o.VersionQuery()) }
 
 // Partition returns the value of the path key with this name. It reports false if there is none,
 // or the value is null.
@@ -78,6 +79,9 @@ func (c Change) String() string {
 
 // A Version says which of a key's versions an object is. See [lister.Version] for its fields.
 type Version = lister.Version
+
+// Unranked is the Newer of a version from a saved list of one time, which stands for its key.
+const Unranked = -1
 
 // VersionQuery returns what follows the key in the object's address: "?versionId=" and its
 // URL-encoded ID, or "" if it has no Version.
