@@ -84,6 +84,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -102,6 +103,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -116,6 +118,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -129,6 +132,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -141,6 +145,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -149,11 +154,12 @@ linters:
           deny:
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
         row-6-results:
-          files: ["**/pipeline/saved/**", "**/pipeline/du/**", "**/pipeline/job/**", "!$test"]
+          files: ["**/pipeline/saved/**", "**/pipeline/du/**", "**/pipeline/describe/**", "**/pipeline/job/**", "!$test"]
           deny:
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard

@@ -3,6 +3,7 @@ package prune
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/s3scan/s3scan/prune/internal/filter"
@@ -97,7 +98,7 @@ func (w *walk) undatedAdvice(c *clock) (id, why string) {
 	const rest = "to leave out such files, narrow the pattern or add an --exclude; to go by the time of upload, write --where '_file.modified >= NOW() - 6 hours'"
 	switch {
 	case c.found != nil:
-		return "undated", "it has no folder with a time, such as year=2024/ or dt=2024-03-15/, for the window to go by: if it spells its time otherwise, give a --layout such as '{yyyy}/{MM}/{dd}/'; " + rest
+		return "undated", "it has no folder with a time, such as year=2024/ or dt=2024-03-15/, for the window to go by: " + noLayout + "; " + rest
 	case w.spelled(c):
 		return "undated", "it has no date where the layout has one: if a prefix comes before the date, end the resource with it; " + rest
 	}
@@ -125,7 +126,7 @@ func (j *Judge) decide(key string, passes func(*node) bool) bool {
 		return false
 	}
 	if log := j.objects.log; !log.superset {
-		j.doubt = fmt.Sprintf("%q is in doubt: %s", key, first.doubt.why())
+		j.doubt, j.doubted = fmt.Sprintf("%q is in doubt: %s", key, first.doubt.why()), key
 	} else if !log.has(first.doubt.id) {
 		log.add(first.doubt.id, fmt.Sprintf("%q is kept, as are any like it: %s", key, first.doubt.why()))
 	}
@@ -135,6 +136,14 @@ func (j *Judge) decide(key string, passes func(*node) bool) bool {
 // Doubt says why the object that was last kept may not be one that was meant, or is "". A scan that would
 // select it should be refused. It is always "" under Config.Superset.
 func (j *Judge) Doubt() string { return j.doubt }
+
+// DoubtBelow is Doubt for a scan with that listing prefix. For an object with no time, it offers the layout that its key suggests.
+func (j *Judge) DoubtBelow(prefix string) string {
+	if i := strings.LastIndex(j.doubt, noLayout); i >= 0 {
+		return j.doubt[:i] + offerLayout(prefix, []string{j.doubted}, j.objects.now) + j.doubt[i+len(noLayout):]
+	}
+	return j.doubt
+}
 
 // Lacks reports whether the object that was last judged has no path key for a column that has not turned up yet.
 func (j *Judge) Lacks() bool { return j.lacks }

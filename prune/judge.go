@@ -27,6 +27,7 @@ type Judge struct {
 	shared []Partition
 
 	spelled map[string][]string // continuations, by what decides them
+	doubted string              // the key that the doubt is about
 	keyOnly bool                // set during WhyKey
 }
 

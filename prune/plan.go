@@ -20,6 +20,7 @@ type Plan struct {
 	guessed  bool // nobody has said whether they are
 	template template
 	zone     *time.Location
+	now      time.Time
 	layout   *layout
 	ownKeys  bool // the layout names the folders, since no setting overrides it
 
@@ -44,7 +45,7 @@ func Compile(c Config) (*Plan, error) {
 	if c.Now.IsZero() {
 		c.Now = time.Now().Truncate(time.Second)
 	}
-	b := &builder{Plan: &Plan{log: newWarnings(c.Superset), keys: map[string]*keyRole{}, declared: c.Mappings}, config: c}
+	b := &builder{Plan: &Plan{now: c.Now, log: newWarnings(c.Superset), keys: map[string]*keyRole{}, declared: c.Mappings}, config: c}
 	b.readPaths()
 	b.readSpec()
 	b.readFilters()

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+	"unicode"
 
+	"github.com/s3scan/s3scan/prune/infer"
 	"github.com/s3scan/s3scan/prune/internal/spec"
 )
 
@@ -44,23 +47,40 @@ func (p *Plan) offerEntry(e spec.Entry) string {
 
 // Awaits reports whether the question hangs on a path key that no folder has had yet. Objects should be held
 // back meanwhile. If it never turns up, the scan should be refused with [Plan.Awaited].
-func (p *Plan) Awaits() bool { return p.awaited() != nil }
+func (p *Plan) Awaits() bool { return p.lacksTime() || p.awaited() != nil }
 
-// Awaited says what has not turned up, and what to write instead.
-func (p *Plan) Awaited() string {
-	if why := p.awaited(); why != nil {
+// Awaited says what has not turned up, and what to write instead. If that is a time, it offers the layout that
+// some keys suggest, which have been seen below a listing prefix.
+func (p *Plan) Awaited(prefix string, keys ...string) string {
+	if p.lacksTime() {
+		return "--since, --until and --lookback have no time to go by, such as a folder year=2024/ or dt=2024-03-15/: " + offerLayout(prefix, keys, p.now) +
+			"; for the time of upload filter on _file.modified, as in _file.modified >= NOW() - 6 hours"
+	} else if why := p.awaited(); why != nil {
 		return why()
 	}
 	return ""
 }
 
+func (p *Plan) lacksTime() bool { return p.findsTime() && p.clocks[0].found.Load() == nil }
+
+const noLayout = "if the keys spell a time otherwise, scan describe finds the --layout"
+
+// offerLayout says how to spell the time that some keys seem to have.
+func offerLayout(prefix string, keys []string, now time.Time) string {
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !strings.HasPrefix(key, prefix) })
+	switch layout, swapped := infer.Suggest(prefix, keys, now); {
+	case layout == "", strings.ContainsFunc(layout, func(r rune) bool { return r == '\'' || !unicode.IsPrint(r) }):
+		return noLayout
+	case swapped != "":
+		return fmt.Sprintf("the keys suggest --layout '%s' or, if the month comes first, --layout '%s'", layout, swapped)
+	default:
+		return fmt.Sprintf("the keys suggest --layout '%s'", layout)
+	}
+}
+
+// awaited is for a path key that the question names.
 func (p *Plan) awaited() (why func() string) {
-	if p.findsTime() && p.clocks[0].found.Load() == nil {
-		return func() string {
-			return "--since, --until and --lookback have no time to go by, such as a folder year=2024/ or dt=2024-03-15/: say where it is with a layout " +
-				"such as {yyyy}/{MM}/{dd}/, or for the time of upload filter on _file.modified, as in _file.modified >= NOW() - 6 hours"
-		}
-	} else if p.log.superset {
+	if p.log.superset {
 		return nil
 	}
 	if i := slices.IndexFunc(p.columns, p.unbound); i >= 0 {

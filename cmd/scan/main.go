@@ -24,6 +24,7 @@ func newRoot() *cobra.Command {
 	root := newList()
 	root.AddCommand(
 		newLs(),
+		newDescribe(),
 		newDu(),
 		newDiff(),
 		newState(),

@@ -146,7 +146,7 @@ func (s *source) Awaited() string {
 	if !s.review.Waits() {
 		return ""
 	}
-	return s.q.Plan.Awaited()
+	return s.q.Plan.Awaited("")
 }
 
 // Coverage leaves out what has dropped nothing, unless earlier passes have listed a part.

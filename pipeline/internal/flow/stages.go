@@ -186,7 +186,7 @@ func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *ba
 		default:
 			b.judge()
 			if held, count = append(held, b), count+len(b.Objects); count >= maxHeld && s.review.Waits() {
-				err = s.review.NeverSeen(held[0].Objects[0].Key)
+				err = s.review.NeverSeen(keysOf(held)...)
 			}
 		}
 		if err != nil {
@@ -194,11 +194,20 @@ func (s *source) lastStage(ctx context.Context, in <-chan *batch, out chan<- *ba
 		}
 	}
 	if len(held) > 0 && s.review.Waits() {
-		return s.review.NeverSeen(held[0].Objects[0].Key), nil
+		return s.review.NeverSeen(keysOf(held)...), nil
 	} else if key := s.review.Lacking(); key != "" && s.review.Waits() && !s.demand.Paired {
 		return s.review.NeverSeen(key), nil
 	}
 	return nil, release()
+}
+
+func keysOf(batches []*batch) (keys []string) {
+	for _, b := range batches {
+		for i := range b.Objects {
+			keys = append(keys, b.Objects[i].Key)
+		}
+	}
+	return keys
 }
 
 func (s *source) deliver(ctx context.Context, out chan<- *batch, b *batch) error {

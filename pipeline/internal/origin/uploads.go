@@ -37,7 +37,7 @@ func (r *listing) Uploads(ctx context.Context, emit func([]record.Object) error)
 		}
 	}
 	if u.first != "" && r.q.Plan.Awaits() {
-		return &record.DoubtError{Why: fmt.Sprintf("in keys such as %q, %s", u.first, r.q.Plan.Awaited())}
+		return &record.DoubtError{Why: fmt.Sprintf("in keys such as %q, %s", u.first, r.q.Plan.Awaited(r.q.Sources[0].Prefix, u.first))}
 	}
 	if u.hidden.Objects > 0 {
 		r.warn(fmt.Sprintf("unfinished uploads that are excluded, but billed: %d (%s), the first by %q",

@@ -96,7 +96,7 @@ func (t *Tests) InDoubt() string {
 	if t.doubt != "" || t.judge == nil {
 		return t.doubt
 	}
-	return t.judge.Doubt()
+	return t.judge.DoubtBelow(t.src.Prefix)
 }
 
 // Match reports whether the job's resource matches a key.

@@ -84,9 +84,9 @@ func (r *Review) SeeLack(key string) { r.lacking.CompareAndSwap(nil, new(strings
 // Lacking returns the first key of those, or "".
 func (r *Review) Lacking() string { return *cmp.Or(r.lacking.Load(), new("")) }
 
-// NeverSeen is the refusal of a pass that has waited in vain, among keys such as this one.
-func (r *Review) NeverSeen(key string) error {
-	return &record.DoubtError{Why: fmt.Sprintf("in keys such as %q, %s", key, r.q.Plan.Awaited())}
+// NeverSeen is the refusal of a pass that has waited in vain, among keys such as these.
+func (r *Review) NeverSeen(keys ...string) error {
+	return &record.DoubtError{Why: fmt.Sprintf("in keys such as %q, %s", keys[0], r.q.Plan.Awaited(r.q.Sources[0].Prefix, keys...))}
 }
 
 // Resumable reports whether a pass that went on from here could give the verdict that this one would.

@@ -1,0 +1,177 @@
+package describe
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/s3scan/s3scan/pipeline/internal/text"
+)
+
+var kindNames = map[Kind]string{
+	Hive: "Hive partitions", Logs: "logs in a built-in layout", DateFolders: "dates in folders", DateNames: "dates in file names",
+	Delta: "a Delta table", Iceberg: "an Iceberg table", Hudi: "a Hudi table", Plain: "plain files",
+}
+
+// WriteJSONL writes a line for each dataset.
+func (r *Report) WriteJSONL(w io.Writer) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	for _, d := range r.Datasets {
+		if err := enc.Encode(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteText writes a paragraph for each dataset, for people. Its commands are quoted for a POSIX shell.
+func (r *Report) WriteText(w io.Writer) error {
+	var b strings.Builder
+	line := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(&b, "  %-7s  %s\n", label, value)
+		}
+	}
+	for i, d := range r.Datasets {
+		if i > 0 {
+			b.WriteByte('\n')
+		}
+		fmt.Fprintf(&b, "%s  %s\n", text.Visible(d.Root), kindNames[d.Kind])
+		label := "keys"
+		for _, k := range d.PathKeys {
+			line(label, text.Visible(k.Name)+": "+list(k.Values, k.More))
+			label = ""
+		}
+		line("dates", d.dates())
+		line("files", d.files())
+		line("example", text.Visible(d.Example))
+		switch {
+		case d.Kind == Delta, d.Kind == Iceberg, d.Kind == Hudi:
+			line("note", "only the table's log knows which of these files are live")
+		case len(d.Args) == 0:
+			line("note", "no command was found that selects these files and no others")
+		}
+		if d.MonthFirst != nil {
+			line("note", "the sample cannot tell the day from the month: the dates above and the first command have the day first")
+		}
+		for _, args := range [][]string{d.Args, d.MonthFirst} {
+			if len(args) > 0 {
+				fmt.Fprintf(&b, "  scan %s\n", shellWords(args))
+			}
+		}
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+func list(values []string, more bool) string {
+	var words []string
+	for _, v := range values {
+		words = append(words, cmp.Or(text.Visible(v), `""`))
+	}
+	if more {
+		words = append(words, "...")
+	}
+	return strings.Join(words, ", ")
+}
+
+func (d Dataset) dates() string {
+	layout := time.DateOnly
+	if d.First.IsZero() {
+		return ""
+	} else if day := 24 * time.Hour; !d.First.Truncate(day).Equal(d.First) || !d.Last.Truncate(day).Equal(d.Last) {
+		layout = "2006-01-02T15:04"
+	}
+	dates := d.First.Format(layout) + " to " + d.Last.Format(layout)
+	if d.Accuracy != Exact {
+		dates += ", as far as seen"
+	}
+	return dates
+}
+
+func (d Dataset) files() string {
+	objects, bytes := d.Objects, humanize.IBytes(uint64(max(d.Bytes, 0)))
+	if d.Accuracy != Exact { // an estimate has two digits
+		step := int64(math.Pow10(max(0, len(fmt.Sprint(objects))-2)))
+		objects = objects / step * step
+	}
+	files := map[Accuracy]string{Estimate: "about ", AtLeast: "at least "}[d.Accuracy] + humanize.Comma(objects)
+	if d.Bytes > 0 {
+		files += ", " + bytes
+	}
+	if d.Accuracy != Exact {
+		files += " (an estimate from " + humanize.Comma(d.Seen) + ")"
+	}
+	if len(d.Types) > 0 {
+		files += ": " + list(d.Types, false)
+	}
+	return files
+}
+
+var plainWord = regexp.MustCompile(`^[-\w@%+:,./][-\w@%+=:,./]*$`)
+
+// shellWords quotes arguments. Characters that could steer a terminal are written as escapes, in $'...'.
+func shellWords(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		switch {
+		case plainWord.MatchString(arg):
+			words[i] = arg
+		case !text.Misleads(arg):
+			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		default:
+			words[i] = "$'"
+			for _, c := range []byte(arg) {
+				if c < ' ' || c > '~' || c == '\'' || c == '\\' {
+					words[i] += fmt.Sprintf(`\%03o`, c)
+				} else {
+					words[i] += string(c)
+				}
+			}
+			words[i] += "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// Summary says, for people, what the description rests on and what it did not see.
+func (r *Report) Summary() []string {
+	count := func(n int64, noun string) string {
+		if n != 1 {
+			noun += "s"
+		}
+		return humanize.Comma(n) + " " + noun
+	}
+	some := func(folders []string) string {
+		return list(folders[:min(len(folders), mostValues)], len(folders) > mostValues)
+	}
+	lines := []string{count(int64(len(r.Datasets)), "dataset") + ", from " + count(r.Seen, "object")}
+	if r.Requests > 0 {
+		lines[0] += " in " + count(r.Requests, "request")
+	}
+	if r.Skipped+r.Partial > 0 {
+		lines = append(lines, fmt.Sprintf("not seen: %s not entered, and the rest of %s; describe a root by itself, or raise --max-requests",
+			count(int64(r.Skipped), "folder"), count(int64(r.Partial), "folder")))
+	}
+	if len(r.Unknown) > 0 {
+		lines = append(lines, "in no estimate: "+some(r.Unknown))
+	}
+	if len(r.Denied) > 0 {
+		lines = append(lines, "could not be listed: "+some(r.Denied))
+	}
+	if r.Stray > 0 {
+		lines = append(lines, "in no dataset: "+count(r.Stray, "object")+" unlike those of the sample")
+	}
+	if r.Hidden > 0 {
+		lines = append(lines, "not counted: "+count(r.Hidden, "object")+" such as _SUCCESS, unfinished work and tables' logs")
+	}
+	return lines
+}
