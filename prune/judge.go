@@ -114,6 +114,17 @@ func (j *Judge) Start(key string) time.Time {
 	return time.Time{}
 }
 
+// Time is Start, but for a layout that reads the file's name too.
+func (j *Judge) Time(key string) time.Time {
+	if w := &j.objects; len(w.clocks) > 0 {
+		j.enter(key)
+		if span := w.span(w.clocks[0], &j.at, nil, true); span != timeline.Always {
+			return time.UnixMicro(span.From).UTC()
+		}
+	}
+	return time.Time{}
+}
+
 // enter judges key, as far as it differs from the last one, and returns the file name.
 func (j *Judge) enter(key string) (name string) {
 	w := &j.objects

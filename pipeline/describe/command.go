@@ -58,7 +58,7 @@ func (t *trial) start(key string) time.Time {
 	if !t.dated {
 		return time.Time{}
 	}
-	return t.selector.Reader(t.bucket, key).Start(key)
+	return t.selector.Reader(t.bucket, key).Time(key)
 }
 
 // judge puts a key to the tests of a scan that has listed it.

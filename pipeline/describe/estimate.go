@@ -46,7 +46,7 @@ func (s *sampler) estimate(found *catalog, report *Report) {
 	for _, level := range slices.Backward(levels) {
 		means := map[string]mean{}
 		for _, f := range level {
-			if f.addUp(found, report); f.listed || f.scale > 0 || f.next != nil {
+			if f.addUp(found, report); f.listed || f.scale() > 0 || f.next != nil {
 				for _, like := range []string{siblings(f), f.shape} {
 					if means[like].n == 0 {
 						means[like] = mean{total: sums{}}
@@ -61,7 +61,7 @@ func (s *sampler) estimate(found *catalog, report *Report) {
 			if like.n == 0 {
 				like = means[f.shape]
 			}
-			if s.account(f, like.n > 0, report) && f.scale == 0 && like.total.objects() > like.n*f.sums.objects() {
+			if s.account(f, like.n > 0, report) && f.scale() == 0 && like.total.objects() > like.n*f.sums.objects() {
 				f.sums = sums{}
 				f.sums.add(like.total, 1/like.n)
 			}
@@ -93,8 +93,8 @@ func (f *folder) addUp(found *catalog, report *Report) {
 	}
 	switch f.sums = own; {
 	case f.listed, f.whole:
-	case f.scale > 0:
-		own.add(own, f.scale-1)
+	case f.scale() > 0:
+		own.add(own, f.scale()-1)
 	default:
 		for e, o := range own {
 			own[e] = sum{o.objects, o.bytes, o.objects}

@@ -164,12 +164,15 @@ func (s *sampler) visit(f *folder, why purpose, side end) {
 			names[i] = sub.name()
 		}
 		first, last, isTime := infer.Ends(names, timed, s.now)
-		for _, i := range spread(len(like)) {
+		enough := int64(len(slices.DeleteFunc(slices.Clone(like), (*folder).entered))) > s.budget
+		for nth, i := range spread(len(like)) {
 			sub, its := like[i], size
 			switch picks := s.picks[sub.shape]; {
 			case isTime && (i == first && side != latest || i == last && side != earliest), timed && !isTime && i == 0:
 				its = max(why, ends)
 			case isTime, timed, sub.whole:
+			case sub.pick == 0 && f.pick > 1 && i == 0:
+				sub.pick, its = f.pick, otherEnds
 			case sub.pick == 0 && (picks < numberedPicks && len(like) > 1 || picks == 0 || picks < wordPicks && strings.HasSuffix(sub.shape, "*/")):
 				sub.pick, s.picks[sub.shape] = picks+1, picks+1
 				fallthrough
@@ -179,6 +182,7 @@ func (s *sampler) visit(f *folder, why purpose, side end) {
 				}
 			}
 			switch {
+			case its == size && enough && int64(nth) > s.budget/3 && !sub.entered(): // more of them would tell little
 			case !isTime, side > either:
 				s.visit(sub, its, side)
 			case first == last:
@@ -248,14 +252,12 @@ func (s *sampler) want(f *folder, why purpose) {
 		if peek, why = *f.next, max(why, ends); seeking || !f.dated {
 			why = size
 		}
-		if f.scale > mostRounds { // its end is out of reach
+		if f.scale() > sizeRounds && why == size { // its end is out of reach
 			return
 		}
 	}
 	s.wants = append(s.wants, want{Peek: peek, of: f, purpose: why})
 }
-
-var hashed = regexp.MustCompile(`^[0-9a-f]{8}[-0-9a-f]{8}`)
 
 // take adds a page to the tree.
 func (s *sampler) take(w want, page lister.Glimpse) {
@@ -270,7 +272,7 @@ func (s *sampler) take(w want, page lister.Glimpse) {
 	}
 	if w.After != "" {
 		f.seeks.take(w.Peek, page)
-		f.scale = f.seeks.scale(len(f.files))
+		f.expected = f.seeks.expected()
 		return
 	}
 	if f.asked, f.next = true, nil; page.Token == "" || page.Token == w.Token {
@@ -289,8 +291,22 @@ func (s *sampler) take(w want, page lister.Glimpse) {
 	if f.dated = stamped; stamped && page.Seeks && f.seeks == nil && last != keypath.Folder(last) {
 		f.seeks = &seeker{folder: f.path, now: s.now}
 		f.seeks.take(w.Peek, page)
-	} else if !stamped && hashed.MatchString(first) && hashed.MatchString(last) && strings.ContainsAny(last[:8]+first[:8], "abcdef") && (page.Last != "" || page.Seeks) {
-		share, _ := strconv.ParseUint(last[:8], 16, 32) // hashes are spread evenly
-		f.scale = 1 << 32 / float64(share+1)
+	} else if page.Last != "" || page.Seeks {
+		f.expected = cmp.Or(f.expected, byHashes(first, last, len(page.Objects)))
 	}
+}
+
+var hashed = regexp.MustCompile(`^[0-9a-f]{8}[-0-9a-f]{4}`)
+
+// byHashes returns how many names there are, if those of a first page are hashes, which are spread evenly. Otherwise it returns 0.
+func byHashes(first, last string, n int) float64 {
+	if !hashed.MatchString(first) || !hashed.MatchString(last) || !strings.ContainsAny(first[:12]+last[:12], "abcdef") {
+		return 0
+	}
+	from, _ := strconv.ParseUint(first[:8], 16, 32)
+	to, _ := strconv.ParseUint(last[:8], 16, 32)
+	if 20*from >= to {
+		return 0
+	}
+	return float64(n) * (1 << 32) / float64(to)
 }

@@ -84,9 +84,9 @@ func (s *seeker) take(asked lister.Peek, page lister.Glimpse) {
 	r.ended = r.ended || page.Token == "" || last.Time.Equal(first) && !r.Time.After(first) || strings.HasSuffix(asked.Prefix, "/") && len(stamps) < all && asked.After != ""
 }
 
-// scale returns how many files there are for each of those seen, if they are as dense throughout, or 0.
+// expected returns how many files there are, if they are as dense throughout, or 0.
 // A series whose end was not looked for is taken to be like the others.
-func (s *seeker) scale(seen int) float64 {
+func (s *seeker) expected() float64 {
 	files, sought := 0.0, s.series[:min(len(s.series), soughtSeries)]
 	for _, r := range sought {
 		if !r.ended || r.covered <= 0 || !s.beyond {
@@ -94,5 +94,5 @@ func (s *seeker) scale(seen int) float64 {
 		}
 		files += float64(r.files) * r.Time.Sub(r.first).Seconds() / r.covered.Seconds()
 	}
-	return max(1, files*float64(len(s.series))/float64(len(sought))/float64(seen))
+	return files * float64(len(s.series)) / float64(max(len(sought), 1))
 }

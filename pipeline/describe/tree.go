@@ -19,10 +19,10 @@ type folder struct {
 	denied bool
 	asked  bool
 	next   *lister.Peek // goes on from its last page
-	// scale is how many entries it is thought to have for each that is known, if it is not listed and there is a way to tell.
-	scale float64
-	dated bool // its last page ended in a name with a time
-	seeks *seeker
+	// expected is how many entries it is thought to have, if it is not listed and there is a way to tell.
+	expected float64
+	dated    bool // its last page ended in a name with a time
+	seeks    *seeker
 
 	shape string // the same for folders that are expected to hold the like
 	pick  int    // if it is one of the few of its shape that are entered first, which: from 1
@@ -34,6 +34,14 @@ func newFolder(path string) *folder {
 }
 
 func (f *folder) entered() bool { return f.listed || len(f.files)+len(f.folders) > 0 }
+
+// scale returns how many entries are expected for each that is known, or 0.
+func (f *folder) scale() float64 {
+	if f.expected == 0 {
+		return 0
+	}
+	return max(1, f.expected/float64(len(f.files)+len(f.folders)))
+}
 
 func (f *folder) name() string {
 	path := strings.TrimSuffix(f.path, "/")

@@ -101,13 +101,16 @@ func (d Dataset) files() string {
 	objects, bytes := d.Objects, humanize.IBytes(uint64(max(d.Bytes, 0)))
 	if d.Accuracy != Exact { // an estimate has two digits
 		step := int64(math.Pow10(max(0, len(fmt.Sprint(objects))-2)))
+		if d.Accuracy == Estimate {
+			objects += step / 2
+		}
 		objects = objects / step * step
 	}
 	files := map[Accuracy]string{Estimate: "about ", AtLeast: "at least "}[d.Accuracy] + humanize.Comma(objects)
 	if d.Bytes > 0 {
 		files += ", " + bytes
 	}
-	if d.Accuracy != Exact {
+	if d.Accuracy == Estimate || d.Objects > d.Seen {
 		files += " (an estimate from " + humanize.Comma(d.Seen) + ")"
 	}
 	if len(d.Types) > 0 {
@@ -157,9 +160,15 @@ func (r *Report) Summary() []string {
 	if r.Requests > 0 {
 		lines[0] += " in " + count(r.Requests, "request")
 	}
-	if r.Skipped+r.Partial > 0 {
-		lines = append(lines, fmt.Sprintf("not seen: %s not entered, and the rest of %s; describe a root by itself, or raise --max-requests",
-			count(int64(r.Skipped), "folder"), count(int64(r.Partial), "folder")))
+	var unseen []string
+	if r.Skipped > 0 {
+		unseen = append(unseen, count(int64(r.Skipped), "folder"))
+	}
+	if r.Partial > 0 {
+		unseen = append(unseen, "the rest of "+count(int64(r.Partial), "folder"))
+	}
+	if unseen != nil {
+		lines = append(lines, "not seen: "+strings.Join(unseen, ", and ")+"; for more, describe one root, or raise --max-requests")
 	}
 	if len(r.Unknown) > 0 {
 		lines = append(lines, "in no estimate: "+some(r.Unknown))

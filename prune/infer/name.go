@@ -77,7 +77,7 @@ func cut(text string, file bool, now time.Time) *name {
 			break
 		}
 	}
-	if at < 0 && len(n.parts) > 0 && len(n.value(0)) <= len("150405") && (n.before(0) == "" || hint(n.before(0)) != 0) &&
+	if at < 0 && len(n.parts) > 0 && (len(n.value(0)) <= len("150405") || all[1] == 'm') && (n.before(0) == "" || hint(n.before(0)) != 0) &&
 		(file || n.parts[len(n.parts)-1].to == len(text) && !strings.Contains(all[1:], " ")) {
 		at, n.short, n.date, n.shape = 1, true, 1, "n"
 	}

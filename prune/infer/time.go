@@ -296,7 +296,7 @@ func (t table) read(from int) (r *reading) {
 		switch {
 		case r == nil, r.unit == year && next.unit > year && !r.holds(next):
 			r = next
-		case r.unit >= day && t.rows[0].names[r.first].hiveKey() != "" && t.rows[0].names[next.last].file: // the folders are the partitions
+		case r.unit >= day && t.rows[0].names[next.last].file && (t.rows[0].names[r.first].hiveKey() != "" || !t.plainLead(next.first)):
 		case r.holds(next):
 			maps.Copy(next.placeholders, r.placeholders)
 			if next.first = r.first; r.unit >= day {
@@ -306,6 +306,12 @@ func (t table) read(from int) (r *reading) {
 		}
 	}
 	return r
+}
+
+// plainLead reports whether a name has the same words before its time in all rows. If not, the folders' day is enough.
+func (t table) plainLead(i int) bool {
+	leads := t.texts(i, func(n *name) string { return n.before(0) })
+	return len(leads) == 1 && !strings.ContainsAny(leads[0], "0123456789")
 }
 
 // spell writes the placeholders of a slot, padded or not as its values are. If they do not show, it follows the others.
