@@ -222,3 +222,26 @@ func TestEveryShapeKeepsToTheBudget(t *testing.T) {
 		}
 	}
 }
+
+func TestBreadthComesFirst(t *testing.T) {
+	var keys, want []string
+	for c := range 1500 {
+		keys = append(keys, days(8, fmt.Sprintf("a/customers/c%05d/{yyyy}/{MM}/{dd}/x.csv", c))...)
+	}
+	for i, layout := range slices.Repeat([]string{"{yyyy}/{MM}/{dd}/", "dt={yyyy}-{MM}-{dd}/", "{yyyy}{DDD}/", "{yyyy}/{M}/{d}/"}, 4) {
+		root := fmt.Sprintf("%c-feed/", 'b'+i)
+		want = append(want, "s3://b/"+root)
+		for _, folder := range days(400, root+layout) {
+			keys = append(keys, series(3, func(n int) string { return fmt.Sprintf("%s%d.t%c", folder, n, 'a'+i) })...)
+		}
+	}
+	r, text := run(t, serve(t, sorted(keys), ""), 0)
+	if d := r.Datasets[0]; len(r.Datasets) != 1+len(want) || d.Layout != "{customer}/{yyyy}/{MM}/{dd}/" || d.Objects != 1500*8 {
+		t.Fatalf("got\n%s", text)
+	}
+	for i, d := range r.Datasets[1:] {
+		if d.Root != want[i] || d.Last.Format(time.DateOnly) != "2025-04-04" {
+			t.Fatalf("%s: got\n%s", want[i], text)
+		}
+	}
+}
