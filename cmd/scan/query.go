@@ -68,7 +68,11 @@ func (q *query) client(cmd *cobra.Command) (*s3.Client, error) {
 func (q *query) drivers(names ...string) driver.Set {
 	access := q.access
 	access.NoSignRequest = access.NoSignRequest || q.demo
-	return flags.Drivers(access, q.Options.Effort, names...)
+	set := flags.Drivers(access, q.Options.Effort, names...)
+	if q.demo {
+		demoAzure(set)
+	}
+	return set
 }
 
 // connect returns the scan's client, and puts that of the job's own files in the options if it is another.
@@ -104,6 +108,11 @@ func (q *query) compile(cmd *cobra.Command, args []string, client *s3.Client, co
 	q.Options.Effort.Logger, q.Options.Effort.Drivers = con.log, q.drivers(slices.Concat(dataset.Resources, dataset.Keys)...)
 	if err := q.openFrom(cmd, cmp.Or(q.Options.Files, client), con); err != nil {
 		return nil, err
+	}
+	if q.WholeFolders && client != nil {
+		if dataset, err = dataset.FindFolders(cmd.Context(), client, q.Options); err != nil {
+			return nil, err
+		}
 	}
 	scan, err := pipeline.New(client, dataset, q.Options)
 	if err != nil {

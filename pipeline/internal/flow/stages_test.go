@@ -77,7 +77,7 @@ func BenchmarkStages(b *testing.B) {
 	for b.Loop() {
 		batch := &batch{Page: lister.Page{Objects: listed}}
 		stages(batch)
-		batch.finish("b")
+		batch.finish("b", false)
 		s.count(batch)
 		loans.Put(batch.selected)
 	}
