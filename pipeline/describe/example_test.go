@@ -10,7 +10,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/describe"
 )
 
-func ExampleRun() {
+func Example() {
 	server := fakes3.New(fakes3.Options{})
 	defer server.Close()
 	server.AddBucket("b", fakes3.Sorted("in/2024/9/30/a.csv", "in/2024/9/8/a.csv"))
