@@ -92,6 +92,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -110,6 +111,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -124,6 +126,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -137,6 +140,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -149,6 +153,7 @@ linters:
             - pkg: github.com/s3scan/s3scan/pipeline/output
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
@@ -157,11 +162,12 @@ linters:
           deny:
             - pkg: github.com/s3scan/s3scan/pipeline/saved
             - pkg: github.com/s3scan/s3scan/pipeline/du
+            - pkg: github.com/s3scan/s3scan/pipeline/describe
             - pkg: github.com/s3scan/s3scan/pipeline/job
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard
         row-6-results:
-          files: ["**/pipeline/saved/**", "**/pipeline/du/**", "**/pipeline/job/**", "!$test"]
+          files: ["**/pipeline/saved/**", "**/pipeline/du/**", "**/pipeline/describe/**", "**/pipeline/job/**", "!$test"]
           deny:
             - pkg: github.com/s3scan/s3scan/pipeline/diff
             - pkg: github.com/s3scan/s3scan/pipeline/shard

@@ -27,6 +27,7 @@ type Judge struct {
 	shared []Partition
 
 	spelled map[string][]string // continuations, by what decides them
+	doubted string              // the key that the doubt is about
 	keyOnly bool                // set during WhyKey
 }
 
@@ -107,6 +108,17 @@ func (j *Judge) Start(key string) time.Time {
 	if len(w.clocks) > 0 {
 		j.enter(key)
 		if span := w.span(w.clocks[0], w.top(), nil, true); span != timeline.Always {
+			return time.UnixMicro(span.From).UTC()
+		}
+	}
+	return time.Time{}
+}
+
+// Time is Start, but for a layout that reads the file's name too.
+func (j *Judge) Time(key string) time.Time {
+	if w := &j.objects; len(w.clocks) > 0 {
+		j.enter(key)
+		if span := w.span(w.clocks[0], &j.at, nil, true); span != timeline.Always {
 			return time.UnixMicro(span.From).UTC()
 		}
 	}
