@@ -60,7 +60,7 @@ func (w *workerCommand) run(cmd *cobra.Command, _ []string) error {
 	}
 	log := slog.New(slog.NewTextHandler(redact.Writer(cmd.ErrOrStderr()), &slog.HandlerOptions{Level: level}))
 	client, err := flags.NewClient(cmd, w.access, func(warning string) { log.Warn(warning) })
-	w.effort.Drivers = flags.Drivers(w.access, w.effort, "s3://any") // a worker takes any job, so its endpoint is S3's
+	w.effort.Drivers = flags.Drivers(w.access, w.effort) // a worker takes any job, so its endpoint is S3's
 	if invalid := w.effort.Validate(); invalid != nil {
 		err = errors.Join(err, cli.Usagef("%w", invalid))
 	}

@@ -87,5 +87,10 @@ func (q *query) openJob(cmd *cobra.Command, args []string) (*shard.Job, error) {
 	if err := errors.Join(err, q.checkPlace(args[0])); err != nil {
 		return nil, err
 	}
-	return shard.Open(cmd.Context(), q.place(args[0], client))
+	q.Options.Effort.Drivers = q.drivers() // the endpoint is for what the job scans, which is not known yet
+	job, err := shard.Open(cmd.Context(), q.place(args[0], client))
+	if err == nil {
+		q.Options.Effort.Drivers = q.drivers(job.Resources()...)
+	}
+	return job, err
 }

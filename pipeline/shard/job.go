@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -175,6 +176,11 @@ func (j *Job) ID() string { return j.plan.Plan }
 
 // Shards returns the number of shards. They are numbered from 0.
 func (j *Job) Shards() int { return j.plan.Shards }
+
+// Resources returns the addresses that the job scans.
+func (j *Job) Resources() []string {
+	return slices.Concat(j.plan.Dataset.Resources, j.plan.Dataset.Keys)
+}
 
 // Ranges returns the number of key ranges. If it is below Shards, some shards have nothing to do.
 func (j *Job) Ranges() int { return len(j.plan.Ranges) }

@@ -25,10 +25,9 @@ func Drivers(access pipeline.Access, effort lister.Options, names ...string) dri
 			first, _ = driver.Split(bucket)
 		}
 	}
-	if a.Endpoint = access.EndpointURL; first == "" { // as for a job in a local folder
-		return drivers(a)
+	if a.Endpoint = access.EndpointURL; first != "" {
+		set[first] = drivers(a)[first]
 	}
-	set[first] = drivers(a)[first]
 	return set
 }
 

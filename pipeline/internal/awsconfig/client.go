@@ -15,12 +15,10 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	smithyendpoints "github.com/aws/smithy-go/endpoints"
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 
@@ -66,7 +64,7 @@ func NewClient(ctx context.Context, a Access) (*s3.Client, error) {
 			o.BaseEndpoint = &a.EndpointURL
 		}
 		settings.apply(o)
-		o.EndpointResolverV2 = hostStyleARNs{s3.NewDefaultEndpointResolverV2()}
+		o.EndpointResolverV2 = new(endpoints)
 		o.UseARNRegion = true
 		o.APIOptions = append(o.APIOptions, hideProcessOutput)
 		if sse.kind != "" {
@@ -189,14 +187,4 @@ func checkEndpoint(endpoint string) error {
 		return fmt.Errorf("endpoint URL %q is not a server's address: %s", shown, form)
 	}
 	return nil
-}
-
-// hostStyleARNs turns path style off for access points, which cannot be addressed in it.
-type hostStyleARNs struct{ s3.EndpointResolverV2 }
-
-func (r hostStyleARNs) ResolveEndpoint(ctx context.Context, p s3.EndpointParameters) (smithyendpoints.Endpoint, error) {
-	if arn.IsARN(aws.ToString(p.Bucket)) {
-		p.ForcePathStyle = aws.Bool(false)
-	}
-	return r.EndpointResolverV2.ResolveEndpoint(ctx, p)
 }
