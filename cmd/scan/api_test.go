@@ -73,6 +73,7 @@ func TestHeavyModulesAreLinkedOnlyWhereTheyAreUsed(t *testing.T) {
 		"github.com/parquet-go/":            parquet,
 		"github.com/johannesboyne/gofakes3": fakes,
 		"github.com/aws/": slices.Concat(fakes, parquet, []string{
+			"lister/gcs", "lister/azure", "pipeline/describe",
 			"lister", "lister/driver", "lister/driver/drivertest", "lister/local", "lister/s3conn", "pipeline", "pipeline/browse", "pipeline/checkpoint", "pipeline/describe", "pipeline/diff", "pipeline/du",
 			"pipeline/hints", "pipeline/job", "pipeline/output", "pipeline/saved", "pipeline/state",
 		}),
