@@ -49,7 +49,7 @@ var presigned = regexp.MustCompile(`(?i)(?:^|[^\[])\?(?:.*&)?(?:X-(?:Amz|Goog)-(
 var accessPoint = regexp.MustCompile(`^arn:[^:/]+:[^:/]+:[^:/]*:[^:/]*:(?:outpost[/:][^:/]+[/:])?accesspoint[/:][^/]+`)
 
 // login matches Hadoop's KEY:SECRET@bucket. A secret with a slash is told from Ceph's tenant:bucket by its letters.
-var login = regexp.MustCompile(`^(?:[^/]*|(?:[A-Z0-9]{16,}:|[^/:]*:[^/:]*[A-Z+])[^@]*)@`)
+var login = regexp.MustCompile(`^(?:[^/]*|(?:[A-Z0-9]{16,}:|[^/:]*:[^/:]*[A-Z+])[^@]*|[^/:]*:[a-z0-9/]*[A-Z+][\w+/=]*)@`)
 
 // SplitURI cuts "s3://bucket/path" into its bucket and its path, in which no character is special.
 // The scheme may also be s3a or s3n, in either case, and the bucket may be an access point's ARN.

@@ -28,17 +28,13 @@ func newList() *cobra.Command {
 	var l list
 	cmd := &cobra.Command{
 		Use:   "scan [flags] RESOURCE...",
-		Short: "List the S3 objects that a glob selects",
-		Example: `  scan --demo 's3://logs/access/year=2024/month=*/*.parquet'
+		Short: "List the objects of a bucket that a glob selects",
+		Example: `  scan describe --demo s3://drop
   scan --demo 's3://logs/access/**' --where 'year == 2024 AND month >= 11'
-  scan --demo s3://audit/ --layout cloudtrail --since 6h
-  scan --demo 'az://drop/partner=acme/dt=2024-03-1*/*'
-  scan --demo 's3://users/**' --sort -o users.parquet
-  scan --demo 'gs://drop/*/dt=2024-03-15/*'
+  scan --demo s3://audit/ --layout cloudtrail --since 6h -o recent.parquet
   scan du --demo 's3://logs/access/**' --by year`,
-		Long: `A RESOURCE is s3://bucket/pattern; quote it. In a pattern, * and ? stay within a folder,
-** crosses folders, and [a-c], {eu,us} and {01..12} choose. Without --demo, the examples
-ask S3, with the credentials of the AWS CLI.`,
+		Long: `A RESOURCE is s3://bucket/pattern, or gs://, az:// or file:///; quote it. In a pattern, * and ? stay within
+a folder, ** crosses folders, and [a-c], {eu,us} and {01..12} choose. Without --demo, it has the cloud's own credentials.`,
 		Annotations: map[string]string{cli.Footer: `Exit status: 0 complete, 1 nothing matched, 2 bad usage, 3 NOT complete,
 4 refused for what was listed, 5 some files failed to load,
 130 interrupted, 141 pipe closed, 143 terminated.`},

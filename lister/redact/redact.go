@@ -16,6 +16,7 @@ const mask = "REDACTED"
 var forms = []*regexp.Regexp{
 	// A password in a URL. One with a slash is told from a port, or from Ceph's tenant:bucket, by its letters.
 	regexp.MustCompile(`(://)(?:[A-Z0-9]{16,}:|[^\s"/:]*:[^\s"/:]*[A-Z+])[^\s"@]*/[^\s"@]*(@)`),
+	regexp.MustCompile(`((?i:s3[an]?)://)[^\s"/:]*:[a-z0-9/]*[A-Z+][\w+/=]*(@)`),
 	regexp.MustCompile(`(?i)(https?://)(?:[^\s"/:\[]*:\d*[^\s"/\d][^\s"@]*/[^\s"@]*|[^\s"/]*)(@)`),
 	regexp.MustCompile(`(^|[\s"]|://)[\w.%+-]+:[^\s"/]*(@)`),
 	// A parameter, a header or a setting.

@@ -16,7 +16,7 @@ func ExampleText() {
 
 func TestEveryFormOfSecretGoes(t *testing.T) {
 	for _, text := range []string{
-		"s3a://key:hush@b/", "s3a://key:A/hush@b/", "s3a://AKIAIOSFODNN7EXAMPLE:/hush@b/", "https://hush@host", "http://u:a@hush@proxy:3128",
+		"s3a://key:hush@b/", "s3a://key:ab/Chush@b/", "s3a://key:A/hush@b/", "s3a://AKIAIOSFODNN7EXAMPLE:/hush@b/", "https://hush@host", "http://u:a@hush@proxy:3128",
 		"http://u:a/hush@proxy", "u:hush@host:7233", "/k?X-Amz-Security-Token=a%2Fhush", "/k?AWSAccessKeyId=hush&Signature=hush",
 		"/k?x-goog-signature=hush", "/c?sv=1&sig=a%2Bhush", "to=k%3Fsig%3Dhush", "AccountName=a;AccountKey=a+/hush==;", "Bearer ya29.hush",
 		"Authorization: Basic hush", "AWS4-HMAC-SHA256 Credential=hush/1, Signature=hush", "x-amz-security-token:hush", "AWS_SECRET_ACCESS_KEY=hush",

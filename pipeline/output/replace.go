@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"syscall"
 
+	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
@@ -42,8 +44,11 @@ func (s sink) create(ctx context.Context, pass *flow.Pass) (*Destination, error)
 		}
 	}
 	dst, err := create(ctx, pass.Files, s.Path, unchanged, nil)
+	var reply *s3conn.Error
 	switch {
 	case err == nil:
+	case errors.As(err, &reply) && reply.Status == http.StatusOK: // the server's fault, and not the name's
+		return nil, err
 	case ctx.Err() == nil && !errors.Is(err, syscall.ENOSPC) && (!pass.Has(record.Endless) || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)):
 		return nil, refusal.Of(err)
 	default:

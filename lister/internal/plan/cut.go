@@ -188,7 +188,7 @@ func (p *rangePlanner) askNames() *cover.Request {
 			if c.needsNoNames || t.IsLevel() || !c.cuttable() || p.hints.vouchFor(c) {
 				continue
 			}
-			folder, ok := p.model.Unnamed(c.trail, c.limit())
+			folder, ok := p.model.Unnamed(c.trail, c.limit(), p.thrifty || p.capped)
 			if prefix := max(folder, t.Range().Prefix); ok && p.Guide.Below(prefix).Verdict == guide.Open {
 				p.naming++
 				return p.guess(p.Cover.Hint(prefix), question{})

@@ -11,8 +11,8 @@ import (
 
 const (
 	// The names in a folder are worth a request once it holds busyShare of the latest pages. One
-	// that has shown a single subfolder so far must hold lonePages of them.
-	latestPages, busyShare, lonePages = 64, 0.15, 2
+	// that has shown a single subfolder so far must hold lonePages of them, or sparingPages where requests are scarce.
+	latestPages, busyShare, lonePages, sparingPages = 64, 0.15, 2, 8
 	// Subfolders at more than manyToAPage are left to the alphabet: a page of their names would
 	// not reach far.
 	manyToAPage = 24
@@ -48,7 +48,7 @@ func descend(folder, key string) iter.Seq2[string, string] {
 
 // Unnamed returns a folder on the trail whose subfolders are worth asking for, to cut the gap up
 // to until, if there is one. It returns each folder once.
-func (m *Model) Unnamed(trail Trail, until string) (folder string, ok bool) {
+func (m *Model) Unnamed(trail Trail, until string, sparing bool) (folder string, ok bool) {
 	key, pages := trail.Key, float64(min(m.pages, latestPages))
 	for folder, sub := range descend(keys.FolderOf(key[:keys.Shared(key, until)]), key) {
 		if len(sub) > len(trail.steps) {
@@ -68,7 +68,7 @@ func (m *Model) Unnamed(trail Trail, until string) (folder string, ok bool) {
 		if float64(held) < max(1, busyShare*pages) {
 			break
 		}
-		if seen.exits > 0 || held >= lonePages {
+		if seen.exits > 0 || held >= sparingPages || held >= lonePages && !sparing {
 			m.levels.put(folder, seen)
 			return folder, true
 		}

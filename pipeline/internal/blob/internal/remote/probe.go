@@ -64,6 +64,9 @@ func (o Object) Probe(ctx context.Context, inParts bool) (err error) {
 		}
 		etag = ""
 	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w: it refuses If-None-Match for an object that is not there", ErrNoConditions)
+	}
 	if !slices.Contains(probeETags, strings.Trim(etag, `"`)) {
 		_, _ = call(ctx, o, (*s3.Client).DeleteObject, s3.DeleteObjectInput{Bucket: &o.Bucket, Key: &o.Key, RequestPayer: o.payer()}) // rights may be lacking
 	}
