@@ -1,12 +1,3 @@
-// Package lister gets the keys out of a bucket in few requests and few round trips.
-//
-// It knows nothing of patterns or partitions: a [Guide] tells it which keys can matter. It
-// follows the guide's literals without a request, walks folders where that skips much, jumps
-// over dead ones, and elsewhere cuts the key range and lists the parts side by side. A run
-// either delivers every key that existed throughout it exactly once, or fails with an
-// [IncompleteError] that names the ranges not covered.
-//
-// Most programs want package pipeline, which supplies the guide and judges each object.
 package lister
 
 import (

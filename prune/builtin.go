@@ -19,7 +19,27 @@ const (
 	hiveFlowLog  = "AWSLogs/aws-account-id={aws-account-id}/aws-service=vpcflowlogs/aws-region={aws-region}/year={yyyy}/month={MM}/day={dd}/"
 )
 
-// builtIn holds how each service files its logs. docs/layouts.md gives the source of each figure.
+// builtIn holds how each service files its logs. The lags and leads are margins around what AWS documents:
+//
+//   - CloudTrail names a file for its delivery, which takes about 5 minutes (30 for Insights) with no
+//     guarantee, and is retried for 30 days.
+//     https://docs.aws.amazon.com/awscloudtrail/latest/userguide/cloudtrail-log-file-examples.html
+//   - A flow log's name starts the 5 minutes in which its flows ended. A flow is gathered for up to 10, and
+//     typically delivered in 10 more. https://docs.aws.amazon.com/vpc/latest/userguide/flow-logs-s3-path.html
+//   - A load balancer's name ends the 5 minutes that it covers, or for a Classic one up to 60.
+//     https://docs.aws.amazon.com/elasticloadbalancing/latest/application/load-balancer-access-logs.html
+//   - CloudFront's has the hour of the requests, though it may come a day later.
+//     https://docs.aws.amazon.com/AmazonCloudFront/latest/DeveloperGuide/AccessLogs.html
+//   - Config delivers history every 6 hours.
+//     https://aws.amazon.com/blogs/mt/configuration-history-configuration-snapshot-files-aws-config/
+//   - Firehose's folder is the arrival of the oldest record, and it buffers for at most 15 minutes.
+//     https://docs.aws.amazon.com/firehose/latest/dev/s3-prefixes.html
+//   - GuardDuty exports updated findings at least every 6 hours.
+//     https://docs.aws.amazon.com/guardduty/latest/ug/guardduty_exportfindings.html
+//   - Most of S3's access records come within a few hours, with no bound.
+//     https://docs.aws.amazon.com/AmazonS3/latest/API/API_PartitionedPrefix.html
+//   - A file of WAF's holds the previous 5 minutes. CloudFront's region there is "cloudfront".
+//     https://docs.aws.amazon.com/waf/latest/developerguide/logging-s3.html
 var builtIn = []layout{balancer("alb", 15*time.Minute), balancer("alb-connection", 15*time.Minute), balancer("alb-health", 15*time.Minute), {
 	name:      "cloudfront",
 	templates: cloudFronts(), former: "*.????-??-??-??.*",

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,14 +20,14 @@ import (
 	"github.com/s3scan/s3scan/fakes3/servers"
 )
 
-// runRecipe runs the block of docs/recipes.md that has a need, with a conda-forge package's program on PATH.
+// runRecipe runs the block of the manual that has a need, with a conda-forge package's program on PATH.
 func runRecipe(t *testing.T, need, condaPackage, program string, env []string) string {
 	t.Helper()
 	path, err := servers.Find(condaPackage, program)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, m := range shellBlock.FindAllStringSubmatch(pages(t)["../../docs/recipes.md"], -1) {
+	for _, m := range shellBlock.FindAllStringSubmatch(strings.Join(slices.Collect(maps.Values(pages(t))), "\n"), -1) {
 		if strings.HasPrefix(m[1], "# needs "+need+"\n") {
 			out, err := runBlock(t, m[1], t.TempDir(), append(env, "PATH="+os.Getenv("PATH")+":"+filepath.Dir(path)))
 			if err != nil {
