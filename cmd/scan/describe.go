@@ -69,7 +69,7 @@ func (d *describeCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	for i := range report.Datasets {
 		set := &report.Datasets[i]
-		set.Args, set.MonthFirst = d.withReach(set.Args), d.withReach(set.MonthFirst)
+		set.Args, set.MonthFirst, set.OtherDate = d.withReach(set.Args), d.withReach(set.MonthFirst), d.withReach(set.OtherDate)
 	}
 	write := report.WriteText
 	if d.format == "jsonl" {

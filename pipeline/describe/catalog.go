@@ -2,10 +2,12 @@ package describe
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/match"
@@ -22,6 +24,7 @@ type entry struct {
 	shape    string   // a glob for its keys, below the folder
 	keys     []string // of the sample, in order
 	commands []command
+	others   []command // those that go by a second date
 	swapped  string
 	chosen   *trial
 	types    map[string]int
@@ -128,7 +131,10 @@ func (c *catalog) addTable(root string, kind Kind, keys []string) {
 		e = c.entryOf(found[0])
 	}
 	e.Kind, e.folder, e.shape, e.keys = kind, root, "**", slices.DeleteFunc(keys, func(key string) bool { return key == keypath.Folder(key) })
-	e.commands = slices.Concat([]command{{resource: c.glob(data) + "**", dated: true}}, e.commands, []command{{resource: c.glob(data) + "**"}})
+	if e.Notes == nil { // which are about its own commands
+		e.commands = slices.Insert(e.commands, 0, command{resource: c.glob(data) + "**", dated: true})
+	}
+	e.commands = append(e.commands, command{resource: c.glob(data) + "**"})
 	c.add(e)
 }
 
@@ -198,16 +204,34 @@ func (c *catalog) entryOf(d infer.Dataset) *entry {
 	case d.Dated:
 		e.Kind = DateNames
 	}
-	if first, _, _ := strings.Cut(d.Layout, "/"); d.Hive && strings.Contains(first, "=") && d.Swapped == "" {
-		key, _, _ := strings.Cut(first, "=")
-		for _, glob := range []string{"**", match.Quote(key) + "=*/**"} {
-			e.commands = append(e.commands, command{resource: root + glob, dated: d.Dated})
+	ways := func(cmd command, spec string) (commands []command) {
+		first, _, _ := strings.Cut(cmd.layout, "/")
+		if key, _, hive := strings.Cut(first, "="); d.Hive && hive && d.Swapped == "" && cmd.zone == "" && (d.By == "" || spec != "") {
+			for _, glob := range []string{"**", match.Quote(key) + "=*/**"} {
+				commands = append(commands, command{resource: root + glob, spec: spec, dated: d.Dated})
+			}
+		}
+		if cmd.layout != "" {
+			commands = append(commands, cmd)
+		}
+		return commands
+	}
+	cmd := command{resource: root, layout: d.Layout, dated: d.Dated}
+	if n := len(d.Offsets); n > 0 { // the greatest gives the earliest time
+		cmd.zone = c.now.In(time.FixedZone("", int(d.Offsets[n-1].Seconds()))).Format("-07:00")
+		if lead := d.Offsets[n-1] - d.Offsets[0]; lead > 0 {
+			cmd.spec = fmt.Sprintf("lead(ts, %.0fm)", lead.Minutes())
+			e.Notes = append(e.Notes, "the times have different offsets from UTC: the lead allows for those seen, so a window can take in a few files more")
 		}
 	}
-	if d.Layout != "" {
-		e.commands = append(e.commands, command{resource: root, layout: d.Layout, dated: d.Dated})
+	if d.By != "" {
+		e.Notes = append(e.Notes, "the keys have two dates: --since goes by "+d.By)
 	}
-	e.commands = append(e.commands, command{resource: root + e.shape})
+	if d.Counted {
+		e.Notes = append(e.Notes, "it is a guess that the numbers are times since 1970: if they are ids, do not add --since")
+	}
+	e.commands = append(ways(cmd, d.Spec), command{resource: root + e.shape})
+	e.others = ways(command{resource: root, layout: d.Other, dated: true}, d.OtherSpec)
 	return e
 }
 

@@ -14,6 +14,7 @@ import (
 // A command is a scan. Dated says that it is meant to take --since.
 type command struct {
 	resource, layout string
+	spec, zone       string
 	exclude          []string
 	dated            bool
 }
@@ -24,6 +25,12 @@ func (c command) args() []string {
 		args = append(args, "--layout="+c.layout)
 	} else if c.layout != "" {
 		args = append(args, "--layout", c.layout)
+	}
+	if c.spec != "" {
+		args = append(args, "--partition-spec", c.spec)
+	}
+	if c.zone != "" {
+		args = append(args, "--partition-timezone", c.zone)
 	}
 	for _, glob := range c.exclude {
 		args = append(args, "--exclude", glob)
@@ -43,7 +50,7 @@ type trial struct {
 const always = "1899-01-01"
 
 func (p place) try(c command, since string) *trial {
-	q, err := question.New(question.Dataset{Resources: []string{c.resource}, Layout: c.layout}, question.Options{Exclude: c.exclude, Since: since, Now: p.now})
+	q, err := question.New(question.Dataset{Resources: []string{c.resource}, Layout: c.layout, PartitionSpec: c.spec, PartitionTimezone: c.zone}, question.Options{Exclude: c.exclude, Since: since, Now: p.now})
 	if err != nil {
 		return &trial{command: c}
 	}
@@ -164,6 +171,16 @@ func (c *catalog) choose(e *entry) {
 	}
 	if e.Args, e.Layout = e.chosen.args(), e.chosen.layout; !e.chosen.dated && (e.Kind == DateFolders || e.Kind == DateNames) {
 		e.Kind = Plain
+	}
+	if !e.chosen.dated {
+		e.Notes = nil
+		return
+	}
+	for _, cmd := range e.others {
+		if t := c.settle(e, cmd); t != nil {
+			e.OtherDate = t.args()
+			break
+		}
 	}
 	if other := e.chosen.command; e.swapped != "" && other.layout != "" {
 		other.layout = e.swapped

@@ -43,7 +43,7 @@ const (
 // An Accuracy says how far a dataset's sums can be relied on.
 type Accuracy string
 
-// The accuracies. AtLeast is for sums that mostly come from folders whose end was not reached.
+// The accuracies. AtLeast is for sums of what was seen, where an estimate could be far out.
 const (
 	Exact    Accuracy = "exact"
 	Estimate Accuracy = "estimate"
@@ -58,7 +58,11 @@ type Dataset struct {
 	Args []string `json:"args"`
 	// MonthFirst is the other Args, where the sample cannot tell the day from the month. Args has the day first.
 	MonthFirst []string `json:"month_first_args,omitempty"`
-	Layout     string   `json:"layout,omitempty"`
+	// OtherDate is the Args that go by the second date, where the keys have two.
+	OtherDate []string `json:"other_date_args,omitempty"`
+	// Notes say, for people, what was chosen or guessed about the time.
+	Notes  []string `json:"notes,omitempty"`
+	Layout string   `json:"layout,omitempty"`
 	// First and Last are where the earliest and the latest period that were seen start. They are zero unless Args takes --since.
 	First    time.Time `json:"first,omitzero"`
 	Last     time.Time `json:"last,omitzero"`

@@ -60,6 +60,10 @@ func selected(t *testing.T, server *fakes3.Server, args []string, since string) 
 	for i := 1; i < len(args); i += 2 {
 		if args[i] == "--layout" {
 			d.Layout = args[i+1]
+		} else if args[i] == "--partition-spec" {
+			d.PartitionSpec = args[i+1]
+		} else if args[i] == "--partition-timezone" {
+			d.PartitionTimezone = args[i+1]
 		} else {
 			o.Exclude = append(o.Exclude, args[i+1])
 		}
@@ -180,6 +184,66 @@ func TestDatasets(t *testing.T) {
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q\n%s", name, got, c.want, text)
+		}
+	}
+}
+
+func TestTimesNeedEvidence(t *testing.T) {
+	const date, run8 = "{yyyy}-{MM}-{dd}", "{yyyy}{MM}{dd}"
+	both := func(a, b string) []string { return slices.Concat(days(60, a), days(60, b)) }
+	two := func(layout string, after int) []string { // <> is a later date
+		return series(60, func(i int) string {
+			at := time.Date(2024, time.March, 1+i, 0, 0, 0, 0, time.UTC)
+			return spell(strings.NewReplacer("<", "{", ">", "}").Replace(spell(layout, at)), at.AddDate(0, 0, after))
+		})
+	}
+	r := rand.New(rand.NewPCG(1, 2))
+	for name, c := range map[string]struct {
+		keys              []string
+		args, other, note string
+		since             int // how many are selected from noon on 20 April
+	}{
+		"two keys":          {two("t/event="+date+"/ingest=<yyyy>-<MM>-<dd>/a", 5), "** --partition-spec event=day(ts)", "** --partition-spec ingest=day(ts)", "goes by event", 10},
+		"two folders":       {two("t/"+date+"/<yyyy>-<MM>-<dd>/a", 0), " --layout " + date + "/", " --layout {key}/" + date + "/", "goes by the first", 10},
+		"ids":               {both("t/"+date+"/1001/a", "t/"+date+"/1102/a"), " --layout " + date + "/", "", "", 20},
+		"counter":           {both("t/"+run8+"_000001.gz", "t/"+run8+"_000002.gz"), " --layout " + run8 + "_", "", "", 20},
+		"shards of a day":   {both("t/"+date+"/00/a", "t/"+date+"/01/a"), " --layout " + date + "/", "", "", 20},
+		"shards of a month": {both("t/{yyyy}/{MM}/01/a", "t/{yyyy}/{MM}/02/a"), " --layout {yyyy}/{MM}/", "", "", 2},
+		"names contradict":  {both("t/{yyyy}/{MM}/01/"+run8+".csv", "t/{yyyy}/{MM}/25/"+run8+".csv"), " --layout {yyyy}/{MM}/{key}/" + run8 + ".", "", "", 20},
+		"no period":         {two("t/L_"+run8+"_<yyyy><MM><dd>_02.tif", 9), " --layout L_" + run8 + "_", " --layout L_{name}_" + run8 + "_", "goes by the first", 10},
+		"period":            {two("t/L_"+run8+"_<yyyy><MM><dd>.tif", 0), " --layout L_" + run8 + "_" + run8 + ".", "", "", 10},
+		"constant":          {days(60, "t/r_20200101_"+run8+".csv"), " --layout r_20200101_" + run8 + ".", "", "goes by the second", 10},
+		"offset":            {days(60, "t/"+date+"T23:00:00-14:00/a"), " --layout " + date + "T{HH}:{mm}:{ss}-14:00/ --partition-timezone -14:00", "", "", 11},
+		"offsets":           {both("t/"+date+"T05:00-08:00/a", "t/"+date+"T05:00-05:00/a"), " --layout " + date + "T{HH}:{mm}-*/ --partition-spec lead(ts, 180m) --partition-timezone -05:00", "", "different offsets", 20},
+		"epochs":            {days(60, "t/{epoch_second}/a"), " --layout {epoch_second}/", "", "a guess", 9},
+		"random ids":        {series(60, func(int) string { return fmt.Sprintf("t/%d/a", 1_200_000_000+r.IntN(500_000_000)) }), " --layout {key}/", "", "", 0},
+		"day of the year":   {days(60, "t/MOD.A{yyyy}{DDD}.h10.hdf"), " --layout MOD.A{yyyy}{DDD}.", "", "", 10},
+		"month and day":     {days(60, "t/{yyyy}/data_{MM}{dd}.gz"), " --layout {yyyy}/data_{MM}{dd}.", "", "", 10},
+	} {
+		server := serve(t, sorted(c.keys), "")
+		report, text := run(t, server, 0)
+		d := report.Datasets[0]
+		line := func(args []string) string { return strings.TrimPrefix(strings.Join(args, " "), "s3://b/t/") }
+		if len(report.Datasets) != 1 || line(d.Args) != c.args || line(d.OtherDate) != c.other || !strings.Contains(text, c.note) || (d.Notes == nil) != (c.note == "") {
+			t.Errorf("%s: got\n%s", name, text)
+		} else if c.since > 0 {
+			if got := selected(t, server, d.Args, "2024-04-20T12:00:00Z"); len(got) != c.since {
+				t.Errorf("%s: selected %q, want %d", name, got, c.since)
+			}
+		}
+	}
+}
+
+func TestAnEstimateIsNearOrNotGiven(t *testing.T) {
+	keys, err := shapes.New("timestamps", 50_000)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, most := range []int64{1, 0} {
+		r, text := run(t, serve(t, keys, ""), most)
+		if d := r.Datasets[0]; d.Accuracy == describe.AtLeast && (d.Objects != d.Seen || strings.Contains(text, "estimate from")) ||
+			d.Accuracy == describe.Estimate && (d.Objects > 3*50_000 || 3*d.Objects < 50_000) {
+			t.Errorf("got\n%s", text)
 		}
 	}
 }

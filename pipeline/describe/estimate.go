@@ -72,9 +72,8 @@ func (s *sampler) estimate(found *catalog, report *Report) {
 		if root != nil && (root.whole || root.listed && e.loose) {
 			continue
 		}
-		e.Objects, e.Bytes, e.Accuracy = max(e.Objects, int64(math.Round(total.objects))), max(e.Bytes, int64(total.bytes)), Estimate
-		if 2*total.short > total.objects {
-			e.Accuracy = AtLeast
+		if e.Accuracy = AtLeast; 2*total.short <= total.objects {
+			e.Objects, e.Bytes, e.Accuracy = max(e.Objects, int64(math.Round(total.objects))), max(e.Bytes, int64(total.bytes)), Estimate
 		}
 	}
 	slices.Reverse(report.Unknown) // the outermost first

@@ -29,6 +29,7 @@ type series struct {
 	ended         bool
 	files         int           // in the pages that have been seen
 	covered       time.Duration // by those
+	paces         []float64     // seconds a file, in each full page
 }
 
 func (s *seeker) probes(why purpose) (peeks []lister.Peek) {
@@ -80,16 +81,22 @@ func (s *seeker) take(asked lister.Peek, page lister.Glimpse) {
 	if last.Time.After(r.Time) {
 		r.Stamp = last
 	}
+	if at, ok := infer.StampOf(strings.TrimPrefix(asked.After, s.folder), s.now); ok && at.Lead == r.Lead && at.Time.After(r.first) && at.Time.Before(first) {
+		first = at.Time // the wait for the first file counts too
+	}
+	if page.Token != "" && len(stamps) == all {
+		r.paces = append(r.paces, last.Time.Sub(first).Seconds()/float64(all))
+	}
 	r.files, r.covered = r.files+len(stamps), r.covered+last.Time.Sub(first)
 	r.ended = r.ended || page.Token == "" || last.Time.Equal(first) && !r.Time.After(first) || strings.HasSuffix(asked.Prefix, "/") && len(stamps) < all && asked.After != ""
 }
 
-// expected returns how many files there are, if they are as dense throughout, or 0.
+// expected returns how many files there are, or 0 unless the pages show them to be about as dense throughout.
 // A series whose end was not looked for is taken to be like the others.
 func (s *seeker) expected() float64 {
 	files, sought := 0.0, s.series[:min(len(s.series), soughtSeries)]
 	for _, r := range sought {
-		if !r.ended || r.covered <= 0 || !s.beyond {
+		if !r.ended || r.covered <= 0 || !s.beyond || len(r.paces) > 0 && slices.Max(r.paces) > 3*slices.Min(r.paces) {
 			return 0
 		}
 		files += float64(r.files) * r.Time.Sub(r.first).Seconds() / r.covered.Seconds()

@@ -59,10 +59,16 @@ func (r *Report) WriteText(w io.Writer) error {
 		case len(d.Args) == 0:
 			line("note", "no command was found that selects these files and no others")
 		}
+		for _, note := range d.Notes {
+			line("note", text.Visible(note))
+		}
+		if d.OtherDate != nil {
+			line("note", "the last command goes by the other date")
+		}
 		if d.MonthFirst != nil {
 			line("note", "the sample cannot tell the day from the month: the dates above and the first command have the day first")
 		}
-		for _, args := range [][]string{d.Args, d.MonthFirst} {
+		for _, args := range [][]string{d.Args, d.MonthFirst, d.OtherDate} {
 			if len(args) > 0 {
 				fmt.Fprintf(&b, "  scan %s\n", shellWords(args))
 			}
@@ -99,18 +105,15 @@ func (d Dataset) dates() string {
 
 func (d Dataset) files() string {
 	objects, bytes := d.Objects, humanize.IBytes(uint64(max(d.Bytes, 0)))
-	if d.Accuracy != Exact { // an estimate has two digits
+	if d.Accuracy == Estimate { // an estimate has two digits
 		step := int64(math.Pow10(max(0, len(fmt.Sprint(objects))-2)))
-		if d.Accuracy == Estimate {
-			objects += step / 2
-		}
-		objects = objects / step * step
+		objects = (objects + step/2) / step * step
 	}
 	files := map[Accuracy]string{Estimate: "about ", AtLeast: "at least "}[d.Accuracy] + humanize.Comma(objects)
 	if d.Bytes > 0 {
 		files += ", " + bytes
 	}
-	if d.Accuracy == Estimate || d.Objects > d.Seen {
+	if d.Accuracy == Estimate {
 		files += " (an estimate from " + humanize.Comma(d.Seen) + ")"
 	}
 	if len(d.Types) > 0 {

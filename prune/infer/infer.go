@@ -26,6 +26,15 @@ type Dataset struct {
 	// they are only the files directly in Root.
 	Dated, Hive, Loose bool
 	Keys               []string
+	// Other is the Layout that goes by a second date, if the keys have one. Spec and OtherSpec then bind
+	// each date that is one key=value folder, as a partition spec does.
+	Other, Spec, OtherSpec string
+	// By names the date that the Layout goes by, if there are two.
+	By string
+	// Offsets are those from UTC that follow the time, in ascending order.
+	Offsets []time.Duration
+	// Counted says that the time is a bare count since 1970, which could also be an id.
+	Counted bool
 }
 
 // So many siblings of one shape are the values of a key, whatever their names and those of their files.
@@ -83,7 +92,7 @@ func (f *finder) find(keys []string) []Dataset {
 	var spans []span
 	for _, rows := range groups(f.cutAll(keys), func(r row) string { return outline(r.names, 0, Class) }) {
 		names := rows[0].names
-		if r := (table{rows, f.now}).read(0); r != nil && names[r.last].file {
+		if r := (table{rows: rows, now: f.now}).read(0); r != nil && names[r.last].file {
 			spans = append(spans, span{rows, r.first, r.day})
 		} else if r != nil {
 			spans = append(spans, span{rows, r.first, r.last})
@@ -261,14 +270,22 @@ func oneKey(siblings [][]row, i, first int) bool {
 
 // add makes a dataset of rows whose names up to last have the same shapes.
 func (f *finder) add(rows []row, first, last int) {
-	t, d := table{rows, f.now}, Dataset{Root: f.root}
-	r := &reading{}
+	t, d := table{rows: rows, now: f.now}, Dataset{Root: f.root}
+	r, rest, other := &reading{}, t, (*reading)(nil)
 	if first <= last {
-		if r = t.read(first); r == nil || !f.credible(t, r) {
+		if r = t.read(first); r != nil && !f.wild {
+			if rest, other = t.rival(r); other != nil && r.varies() {
+				d.By, d.Spec, d.OtherSpec = cmp.Or(t.keyOf(r), "the first"), t.spec(r), rest.spec(other)
+			} else if other != nil {
+				t, r, other = rest, other, nil
+				d.By, d.Spec = cmp.Or(t.keyOf(r), "the second"), t.spec(r)
+			}
+		}
+		if r == nil || !f.credible(t, r) {
 			f.undated(rows, nil)
 			return
 		}
-		d.Dated, last = true, r.last
+		d.Dated, d.Counted, d.Offsets, last = true, r.counted && r.first == r.last, t.offsets(r), r.last
 	}
 	for _, row := range rows {
 		d.Keys = append(d.Keys, row.key)
@@ -283,13 +300,46 @@ func (f *finder) add(rows []row, first, last int) {
 		maps.Copy(r.placeholders, r.swapped)
 		d.Swapped = f.template(t, r, from, last)
 	}
+	if other != nil && other.swapped == nil && rest.offsets(other) == nil {
+		d.Other = f.template(rest, other, from, other.last)
+	}
 	f.found = append(f.found, d)
+}
+
+// keyOf returns the key of the key=value folder that has all of a time, or "".
+func (t table) keyOf(r *reading) string {
+	if r.first != r.last {
+		return ""
+	}
+	return t.rows[0].names[r.first].hiveKey()
+}
+
+func (t table) spec(r *reading) string {
+	key, of := t.keyOf(r), map[unit]string{month: "month", day: "day"}[r.unit]
+	if key == "" || of == "" || !strings.HasPrefix(r.placeholders[slot{r.first, 0}], "yyyy") {
+		return ""
+	}
+	return key + "=" + of + "(ts)"
+}
+
+// offsets takes a name that has none, among some that do, to be in UTC.
+func (t table) offsets(r *reading) (offsets []time.Duration) {
+	zones := t.texts(r.last, func(n *name) string { return strings.ReplaceAll(n.zone, ":", "") })
+	if zones[len(zones)-1] == "" {
+		return nil
+	}
+	for _, zone := range zones {
+		n, _ := strconv.Atoi(zone)
+		offsets = append(offsets, time.Duration(n/100*60+n%100)*time.Minute)
+	}
+	slices.Sort(offsets)
+	return offsets
 }
 
 // credible reports whether a time is more than a number that a few names happen to have.
 func (f *finder) credible(t table, r *reading) bool {
 	n := t.rows[0].names[r.first]
-	several := slices.ContainsFunc(r.times, func(when time.Time) bool { return !when.Equal(r.times[0]) })
+	several := r.varies()
 	if !n.file {
 		return several || r.unit > year || n.hiveKey() != "" || f.wild
 	}

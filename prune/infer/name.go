@@ -16,6 +16,7 @@ type name struct {
 	date  int    // how many of the parts are the date's
 	short bool   // it has no year, so only its neighbours can make it a time
 	shape string // the same for names that spell a time alike; "" with no parts
+	zone  string // the offset from UTC that follows the time, if any
 }
 
 // A part is a run of digits, or a month's name.
@@ -47,6 +48,8 @@ var (
 	joints  = []string{"", "-", "_", ".", " ", ":", "T", "W", "-W", "_W", "w", "-w", "Q", "-Q", "_Q", "q", "-q", "_to_", "-to-"}
 	idLead  = regexp.MustCompile(`(?i)(^|[^a-z])(id|no|num|number|sku|build|version)[-_=]?$`)
 	uuid    = regexp.MustCompile(`^(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	tagged  = regexp.MustCompile(`^[A-F](19|20)\d{5,6}$`) // a letter and a date, which is also hexadecimal
+	offset  = regexp.MustCompile(`\d\d:\d\d(?:\.\d+)?([-+](?:0\d|1[0-4]):?[034][05])(?:\D|$)|T[\d.]+(\+[01]\d:?[034][05]|-[01]\d:[034][05])(?:\D|$)`)
 	region  = regexp.MustCompile(`^[a-z]{2}(-gov)?-[a-z]+-\d$`)
 	unitsOf = map[string]unit{
 		"y": year, "yr": year, "yyyy": year, "year": year, "q": quarter, "qtr": quarter, "quarter": quarter, "m": month, "mm": month, "mo": month, "mon": month, "month": month,
@@ -60,8 +63,18 @@ func hint(text string) unit {
 	return unitsOf[strings.ToLower(text[strings.LastIndexAny(text, "_-")+1:])]
 }
 
-func cut(text string, file bool, now time.Time) *name {
-	n := &name{text: text, file: file, parts: partsOf(text)}
+func cut(text string, file bool, now time.Time) *name { return cutFrom(text, 0, file, now) }
+
+// cutFrom looks for a time from some byte on.
+func cutFrom(text string, from int, file bool, now time.Time) *name {
+	n, to := &name{text: text, file: file}, len(text)
+	if strings.ContainsAny(text, ":+") {
+		if m := offset.FindStringSubmatchIndex(text[from:]); m != nil {
+			to = from + max(m[2], m[4])
+			n.zone = text[to : from+max(m[3], m[5])]
+		}
+	}
+	n.parts = slices.DeleteFunc(partsOf(text[:to]), func(p part) bool { return p.from < from })
 	var kinds []byte
 	for i := range n.parts {
 		joint := byte(' ')
@@ -77,7 +90,7 @@ func cut(text string, file bool, now time.Time) *name {
 			break
 		}
 	}
-	if at < 0 && len(n.parts) > 0 && (len(n.value(0)) <= len("150405") || all[1] == 'm') && (n.before(0) == "" || hint(n.before(0)) != 0) &&
+	if at < 0 && len(n.parts) > 0 && (len(n.value(0)) <= len("150405") || all[1] == 'm') && (n.before(0) == "" || hint(n.before(0)) != 0 || file && len(n.value(0)) == len("0102")) &&
 		(file || n.parts[len(n.parts)-1].to == len(text) && !strings.Contains(all[1:], " ")) {
 		at, n.short, n.date, n.shape = 1, true, 1, "n"
 	}
@@ -130,7 +143,7 @@ func hashAt(text string) int {
 	switch {
 	case n == 8 && uuid.MatchString(text):
 		return 36
-	case n < 8, n < len(text) && isLetter(text[n]), runOf(text, isDigit) == n, n < 10 && strings.Contains(strings.ToLower(text[:n]), "dec"), n < 10 && strings.Contains(strings.ToLower(text[:n]), "feb"):
+	case n < 8, n < 10 && tagged.MatchString(text[:n]), n < len(text) && isLetter(text[n]), runOf(text, isDigit) == n, n < 10 && strings.Contains(strings.ToLower(text[:n]), "dec"), n < 10 && strings.Contains(strings.ToLower(text[:n]), "feb"):
 		return 0
 	}
 	return n

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,9 @@ var spellings = func() (all []spelling) {
 // clocks holds those of a time of day.
 var clocks = []spelling{{"HH", "mm", "ss"}, {"HH mm ss"}, {"HH", "mm"}, {"HH mm"}, {"HH"}}
 
+// clock is how only a time of day is written.
+var clock = regexp.MustCompile(`^\d\d?:\d\d|^\d\d([-_.]\d\d){2}(\D|$)`)
+
 var placeholders = map[string]struct {
 	unit               unit
 	width, first, last int
@@ -48,6 +52,12 @@ var unpadded = map[string]string{"MM": "M", "dd": "d", "HH": "H", "ww": "w"}
 
 // firstEpoch is in 2008. A smaller count is more likely an id that starts at a billion.
 const firstEpoch = 1_200_000_000
+
+// Counts that spread over more years than this are more likely random ids.
+const mostEpochYears = 10
+
+// Numbers that nothing else shows to be hours must lie so far apart.
+const leastHours = 20
 
 // fields are the parts of one time.
 type fields struct {
@@ -121,6 +131,7 @@ type reading struct {
 	first, last  int             // names
 	day          int             // the name by which the day is known, or else last
 	unit         unit
+	counted      bool        // it is an epoch
 	times        []time.Time // by row
 }
 
@@ -128,6 +139,8 @@ type reading struct {
 type table struct {
 	rows []row
 	now  time.Time
+	// lax takes whatever can be a time for one, which is enough to put names in order.
+	lax bool
 }
 
 // slots returns those of the names from one on, as far as all rows agree.
@@ -183,11 +196,36 @@ func (t table) try(slots []slot, sp spelling) *reading {
 		r.times, r.unit = append(r.times, when), f.finest
 	}
 	for i, names := range sp {
-		if r.placeholders[slots[i]] = names; !t.likely(slots[i], names, i == len(sp)-1) {
+		if r.placeholders[slots[i]] = names; !t.likely(slots[i], names, i == len(sp)-1) ||
+			!t.lax && i > 0 && strings.HasPrefix(sp[0], "yyyy") && t.stopsShort(slots[i-1], slots[i], names) {
 			return nil
 		}
 	}
+	if r.counted = strings.HasPrefix(sp[0], "epoch"); r.counted && !t.lax &&
+		slices.MaxFunc(r.times, time.Time.Compare).After(slices.MinFunc(r.times, time.Time.Compare).AddDate(mostEpochYears, 0, 0)) {
+		return nil
+	}
 	return r
+}
+
+// isNumber reports whether a name is a number that only its place makes a part of a time.
+func (n *name) isNumber() bool { return n.short && isDigit(n.value(0)[0]) && hint(n.before(0)) == 0 }
+
+// stopsShort reports whether a number stays low although the unit above it moves on, as that of a shard does.
+func (t table) stopsShort(above, s slot, names string) bool {
+	p := placeholders[names]
+	return p.unit >= month && p.unit <= day && t.rows[0].names[s.name].isNumber() && len(t.column(above)) > 1 &&
+		!slices.ContainsFunc(t.column(s), func(v string) bool { n, _ := strconv.Atoi(v); return 3*n > 2*p.last })
+}
+
+// spread returns how far the first two digits of some numbers lie apart.
+func spread(values []string) int {
+	low, high := 99, 0
+	for _, v := range values {
+		n, _ := strconv.Atoi(v[:min(2, len(v))])
+		low, high = min(low, n), max(high, n)
+	}
+	return high - low
 }
 
 // likely reports whether a slot that can be read as some placeholders is likely meant so, and not as a counter.
@@ -206,6 +244,11 @@ func (t table) likely(s slot, names string, last bool) bool {
 		return false
 	case names == "yyyy ww":
 		return said == week
+	case u == hour && !t.lax:
+		rest := n.text[n.parts[s.part].from:]
+		return n.before(s.part) == "T" || clock.MatchString(rest) || (n.short || s.part >= n.date) && spread(values) >= leastHours
+	case n.short && n.file && n.before(0) != "" && u < hour:
+		return names == "MM dd" && spread(values) > 0 && slices.ContainsFunc(values, func(v string) bool { return v[2:] > "20" })
 	case n.short && n.file:
 		return high || !last
 	case u == hour && last && n.before(s.part) != "T":
@@ -250,16 +293,29 @@ func (t table) afterDate(s slot) bool {
 	return !n.short && s.part >= n.date
 }
 
-// closes adds to a reading the end of its period, if the slots start with one.
+// closes adds to a reading the end of its period, if the slots start with one: periods do not overlap,
+// and most start where another ends.
 func (t table) closes(r *reading, slots []slot, sp spelling) bool {
 	end := t.try(slots, sp)
 	if end == nil || end.last != r.first {
 		return false
 	}
+	var periods [][2]int64
 	for i, when := range end.times {
-		if when.Before(r.times[i]) {
+		periods = append(periods, [2]int64{r.times[i].Unix(), when.Unix()})
+	}
+	slices.SortFunc(periods, func(a, b [2]int64) int { return slices.Compare(a[:], b[:]) })
+	periods = slices.Compact(periods)
+	apart := 0
+	for i, p := range periods {
+		if p[1] < p[0] || i > 0 && p[0] < periods[i-1][1] {
 			return false
+		} else if i > 0 && p[0] > r.end(time.Unix(periods[i-1][1], 0).UTC()).Unix() {
+			apart++
 		}
+	}
+	if 2*apart >= len(periods) {
+		return false
 	}
 	maps.Copy(r.placeholders, end.placeholders)
 	return true
@@ -275,24 +331,64 @@ func (t table) withClock(r *reading, slots []slot, sp spelling) (*reading, spell
 	return r, sp
 }
 
-// holds reports whether each time of a finer reading lies in the period of r.
-func (r *reading) holds(finer *reading) bool {
-	length := map[unit][3]int{year: {1, 0, 0}, quarter: {0, 3, 0}, month: {0, 1, 0}, week: {0, 0, 7}, day: {0, 0, 1}}[r.unit]
+// end returns that of the period that starts at a time.
+func (r *reading) end(from time.Time) time.Time {
+	if r.unit > day {
+		return from.Add([]time.Duration{time.Hour, time.Minute, time.Second}[r.unit-hour])
+	}
+	length := [...][3]int{year: {1, 0, 0}, quarter: {0, 3, 0}, month: {0, 1, 0}, week: {0, 0, 7}, day: {0, 0, 1}}[r.unit]
+	return from.AddDate(length[0], length[1], length[2])
+}
+
+// misses returns in how many rows the time of another reading lies outside the period of r, widened by some slack.
+func (r *reading) misses(other *reading, slack time.Duration) (n int) {
 	for i, from := range r.times {
-		to := from.AddDate(length[0], length[1], length[2])
-		if r.unit > day {
-			to = from.Add(map[unit]time.Duration{hour: time.Hour, minute: time.Minute}[r.unit])
-		}
-		if finer.times[i].Before(from) || !finer.times[i].Before(to) {
-			return false
+		if other.times[i].Before(from.Add(-slack)) || !other.times[i].Before(r.end(from).Add(slack)) {
+			n++
 		}
 	}
-	return finer.unit > r.unit
+	return n
+}
+
+// holds reports whether each time of a finer reading lies in the period of r.
+func (r *reading) holds(finer *reading) bool { return finer.unit > r.unit && r.misses(finer, 0) == 0 }
+
+func (r *reading) varies() bool {
+	return slices.ContainsFunc(r.times, func(when time.Time) bool { return !when.Equal(r.times[0]) })
+}
+
+// rival returns a second date that varies, if there is one, and the rows cut so that they have only that.
+// A file's name that agrees with its folders is none.
+func (t table) rival(r *reading) (table, *reading) {
+	rest, skip := table{now: t.now}, 0
+	for r.placeholders[slot{r.last, skip}] != "" {
+		skip++
+	}
+	for _, old := range t.rows {
+		names, n := slices.Clone(old.names), old.names[r.last]
+		names[r.last] = cutFrom(n.text, n.parts[skip-1].to, n.file, t.now)
+		rest.rows = append(rest.rows, row{old.key, names})
+	}
+	other := rest.read(r.last)
+	if other == nil || other.unit < month || other.counted || !other.varies() ||
+		rest.rows[0].names[other.last].file && other.last > r.last && r.misses(other, 48*time.Hour) == 0 {
+		return rest, nil
+	}
+	return rest, other
 }
 
 // read returns the outermost time in the names from one on, made finer by those that agree with it, or nil.
-func (t table) read(from int) (r *reading) {
-	for _, next := range t.runs(t.slots(from)) {
+func (t table) read(from int) *reading { return t.readSlots(t.slots(from)) }
+
+func (t table) readSlots(slots []slot) (r *reading) {
+	for _, next := range t.runs(slots) {
+		if r != nil && next.unit >= r.unit && t.rows[0].names[r.last].isNumber() && 4*r.misses(next, 0) > len(t.rows) {
+			// The last folder is no part of the time if the later date agrees with those above it.
+			without := t.readSlots(slices.DeleteFunc(slices.Clone(slots), func(s slot) bool { return s.name == r.last }))
+			if without != nil && without.first == r.first && without.last == next.last {
+				return without
+			}
+		}
 		switch {
 		case r == nil, r.unit == year && next.unit > year && !r.holds(next):
 			r = next
@@ -335,7 +431,7 @@ func (t table) spell(r *reading, s slot, names string) string {
 // Ends returns which of some folders of one [Class] is the earliest and which the latest, if they can be times.
 // Below says that a folder above them is one.
 func Ends(folders []string, below bool, now time.Time) (first, last int, ok bool) {
-	t, order := table{now: now}, make([]int64, len(folders))
+	t, order := table{now: now, lax: true}, make([]int64, len(folders))
 	var index []int
 	for i, folder := range folders {
 		if n := cut(folder, false, now); n.parts != nil {
@@ -365,7 +461,7 @@ type Stamp struct {
 // StampOf returns that of a name, if it has one.
 func StampOf(file string, now time.Time) (Stamp, bool) {
 	n := cut(file, true, now)
-	r := table{[]row{{names: []*name{n}}}, now}.read(0)
+	r := table{[]row{{names: []*name{n}}}, now, true}.read(0)
 	if r == nil || r.unit < day {
 		return Stamp{}, false
 	}
