@@ -211,6 +211,7 @@ func TestTimesNeedEvidence(t *testing.T) {
 		"shards of a month": {both("t/{yyyy}/{MM}/01/a", "t/{yyyy}/{MM}/02/a"), " --layout {yyyy}/{MM}/", "", "", 2},
 		"names contradict":  {both("t/{yyyy}/{MM}/01/"+run8+".csv", "t/{yyyy}/{MM}/25/"+run8+".csv"), " --layout {yyyy}/{MM}/{key}/" + run8 + ".", "", "", 20},
 		"no period":         {two("t/L_"+run8+"_<yyyy><MM><dd>_02.tif", 9), " --layout L_" + run8 + "_", " --layout L_{name}_" + run8 + "_", "goes by the first", 10},
+		"constant second":   {days(60, "t/L_"+run8+"_20240601.tif"), " --layout L_" + run8 + "_", "", "goes by the first", 10},
 		"period":            {two("t/L_"+run8+"_<yyyy><MM><dd>.tif", 0), " --layout L_" + run8 + "_" + run8 + ".", "", "", 10},
 		"constant":          {days(60, "t/r_20200101_"+run8+".csv"), " --layout r_20200101_" + run8 + ".", "", "goes by the second", 10},
 		"offset":            {days(60, "t/"+date+"T23:00:00-14:00/a"), " --layout " + date + "T{HH}:{mm}:{ss}-14:00/ --partition-timezone -14:00", "", "", 11},

@@ -26,7 +26,7 @@ type Dataset struct {
 	// they are only the files directly in Root.
 	Dated, Hive, Loose bool
 	Keys               []string
-	// Other is the Layout that goes by a second date, if the keys have one. Spec and OtherSpec then bind
+	// Other is the Layout that goes by a second date, if the keys have one that varies. Spec and OtherSpec then bind
 	// each date that is one key=value folder, as a partition spec does.
 	Other, Spec, OtherSpec string
 	// By names the date that the Layout goes by, if there are two.
@@ -274,7 +274,7 @@ func (f *finder) add(rows []row, first, last int) {
 	r, rest, other := &reading{}, t, (*reading)(nil)
 	if first <= last {
 		if r = t.read(first); r != nil && !f.wild {
-			if rest, other = t.rival(r); other != nil && r.varies() {
+			if rest, other = t.rival(r); other != nil && (r.varies() || !other.varies()) {
 				d.By, d.Spec, d.OtherSpec = cmp.Or(t.keyOf(r), "the first"), t.spec(r), rest.spec(other)
 			} else if other != nil {
 				t, r, other = rest, other, nil
@@ -300,7 +300,7 @@ func (f *finder) add(rows []row, first, last int) {
 		maps.Copy(r.placeholders, r.swapped)
 		d.Swapped = f.template(t, r, from, last)
 	}
-	if other != nil && other.swapped == nil && rest.offsets(other) == nil {
+	if other != nil && other.varies() && other.swapped == nil && rest.offsets(other) == nil {
 		d.Other = f.template(rest, other, from, other.last)
 	}
 	f.found = append(f.found, d)

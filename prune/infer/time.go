@@ -357,7 +357,7 @@ func (r *reading) varies() bool {
 	return slices.ContainsFunc(r.times, func(when time.Time) bool { return !when.Equal(r.times[0]) })
 }
 
-// rival returns a second date that varies, if there is one, and the rows cut so that they have only that.
+// rival returns a second date, if there is one, and the rows cut so that they have only that.
 // A file's name that agrees with its folders is none.
 func (t table) rival(r *reading) (table, *reading) {
 	rest, skip := table{now: t.now}, 0
@@ -370,7 +370,7 @@ func (t table) rival(r *reading) (table, *reading) {
 		rest.rows = append(rest.rows, row{old.key, names})
 	}
 	other := rest.read(r.last)
-	if other == nil || other.unit < month || other.counted || !other.varies() ||
+	if other == nil || other.unit < month || other.counted ||
 		rest.rows[0].names[other.last].file && other.last > r.last && r.misses(other, 48*time.Hour) == 0 {
 		return rest, nil
 	}
