@@ -67,18 +67,18 @@ func (d Dataset) FindFolders(ctx context.Context, client *s3.Client, o Options) 
 }
 
 // firstObject returns nil if there is none, or the rights or the saved listing do not reach to the resource.
-func firstObject(ctx context.Context, client *s3.Client, resource string, o Options) (found *Object, _ error) {
-	d := Dataset{Resources: []string{resource}, Exclusions: []string{}}
-	scan, err := New(client, d, o)
-	if errors.Is(err, ErrInvalid) { // the listing may have been saved with the default exclusions
-		d.Exclusions = nil
-		scan, err = New(client, d, o)
-	}
-	if err == nil {
-		for object, failed := range scan.Objects(ctx) {
-			if err = failed; err == nil {
-				found = &object
+func firstObject(ctx context.Context, client *s3.Client, resource string, o Options) (found *Object, err error) {
+	for _, exclusions := range [][]string{{}, nil} { // the listing may have been saved with the default ones
+		var scan *Scan
+		if scan, err = New(client, Dataset{Resources: []string{resource}, Exclusions: exclusions}, o); err == nil {
+			for object, failed := range scan.Objects(ctx) {
+				if err = failed; err == nil {
+					found = &object
+				}
 			}
+		}
+		if !errors.Is(err, ErrInvalid) {
+			break
 		}
 	}
 	if errors.Is(err, lister.ErrNoSuchKey) || errors.Is(err, lister.ErrDenied) || errors.Is(err, ErrInvalid) {
