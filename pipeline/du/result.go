@@ -45,6 +45,9 @@ func (r result) Terms() record.Terms {
 	if r.Gaps || r.Uploads {
 		terms.Not[record.Limited] = "--gaps and --uploads need the whole list: leave out --limit"
 	}
+	if r.Gaps {
+		terms.Not[record.Versions] = "--gaps goes by the data that is there now: leave out --versions and --as-of"
+	}
 	if r.Uploads {
 		terms.Not[record.Past] = "uploads have no history: give --as-of or --uploads"
 		terms.Not[record.Saved] = "no saved listing holds unfinished uploads: leave out --uploads or --from"
