@@ -59,7 +59,7 @@ func TestConnectionsLikeAWS(t *testing.T) {
 	client := &http.Client{Transport: &http.Transport{}}
 	defer client.CloseIdleConnections()
 	for i, query := range []string{"", "", "", "max-keys=x", ""} {
-		resp := ok(client.Do(ok(http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL()+"/b?"+query, nil))))
+		resp := ok(client.Do(ok(http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL()+"/b?"+query, nil)))) //nolint:bodyclose // it is, below
 		ok(io.ReadAll(resp.Body))
 		if resp.Body.Close(); resp.Close != (i == 2 || i == 3) || resp.ContentLength != -1 {
 			t.Errorf("reply %d: closed %v, length %d", i, resp.Close, resp.ContentLength)

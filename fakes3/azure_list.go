@@ -175,11 +175,13 @@ func (p *blobPage) appendProperties(e *entry, directory bool) {
 	b = strconv.AppendInt(append(b, "<Content-Length>"...), f.size, 10)
 	b = append(b, "</Content-Length><Content-Type>application/octet-stream</Content-Type><Content-Encoding /><Content-Language /><Content-CRC64 />"...)
 	if with := appendMD5(append(b, "<Content-MD5>"...), f); len(with) > len(b)+len("<Content-MD5>") {
-		b = append(with, "</Content-MD5>"...)
+		with = append(with, "</Content-MD5>"...)
+		b = with
 	} else {
 		b = append(b, "<Content-MD5 />"...)
 	}
 	b = append(append(b, "<Cache-Control /><Content-Disposition /><BlobType>BlockBlob</BlobType><AccessTier>"...), tier(f.class)...)
-	p.xml = append(b, "</AccessTier><AccessTierInferred>true</AccessTierInferred><LeaseStatus>unlocked</LeaseStatus>"+
+	b = append(b, "</AccessTier><AccessTierInferred>true</AccessTierInferred><LeaseStatus>unlocked</LeaseStatus>"+
 		"<LeaseState>available</LeaseState><ServerEncrypted>true</ServerEncrypted></Properties>"...)
+	p.xml = b
 }

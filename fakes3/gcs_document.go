@@ -168,7 +168,8 @@ func closeJSON(b []byte, end byte) []byte {
 
 // finish returns the page, valid until release. As on the service, what is empty is left out.
 func (d *gcsDocument) finish(token string) []byte {
-	b := append(d.whole[:0], '{')
+	b := d.whole[:0]
+	b = append(b, '{')
 	if slices.Contains(d.parts, "kind") {
 		b = append(b, `"kind":"storage#objects",`...)
 	}

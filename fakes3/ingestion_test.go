@@ -63,7 +63,10 @@ func TestArrivals(t *testing.T) {
 	const n = 3000
 	key := func(minute int) string { return fmt.Sprintf("%02d/%02d", (n-minute)/100, (n-minute)%100) }
 	keys := ok(fakes3.Replay(func(yield func(fakes3.Object, error) bool) {
-		for minute := 0; minute < n && yield(fakes3.Object{Key: key(minute), Modified: time.Unix(1e9+60*int64(minute), 0)}, nil); minute++ {
+		for minute := range n {
+			if !yield(fakes3.Object{Key: key(minute), Modified: time.Unix(1e9+60*int64(minute), 0)}, nil) {
+				return
+			}
 		}
 	}))
 	for _, dialect := range []fakes3.Dialect{"", fakes3.Unordered} {

@@ -21,7 +21,7 @@ func (d *dfa) endsOf(s *state) (ends *[256]bool) {
 	for _, i := range s.threads {
 		d.reach(i)
 	}
-	for k := 0; k < len(d.reached); k++ { // all that a name can lead to
+	for k := 0; k < len(d.reached); k++ { //nolint:intrange // it grows, to all that a name can lead to
 		if n := d.nodes[d.reached[k]]; n.op == opByte && (n.lo != '/' || n.hi != '/') {
 			d.reach(n.next)
 		}

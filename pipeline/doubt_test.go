@@ -64,10 +64,10 @@ func TestRightOrRefused(t *testing.T) {
 		status  int
 		says    string
 	}{
-		{asks("yaer == 2024"), "?year=2023 ?year=2024", 4, `the folders spell it "year"`},
-		{asks("year == 2024 OR yaer == 2023"), "?year=2023 ?year=2024", 4, "yaer"},
-		{asks("yaer IS NULL"), "?year=2023", 4, "yaer"},
-		{asks("yaer == 2024").with(func(a *asking) { a.Resources = []string{"s3://b/year=*/*"} }), "?year=2023", 2, "yaer"},
+		{asks("yeer == 2024"), "?year=2023 ?year=2024", 4, `the folders spell it "year"`},
+		{asks("year == 2024 OR yeer == 2023"), "?year=2023 ?year=2024", 4, "yeer"},
+		{asks("yeer IS NULL"), "?year=2023", 4, "yeer"},
+		{asks("yeer == 2024").with(func(a *asking) { a.Resources = []string{"s3://b/year=*/*"} }), "?year=2023", 2, "yeer"},
 		{asks("modified < NOW() - 30 days"), "?a", 4, "_file.modified"},
 		{asks("year == 2030 AND mnth == 1"), "-year=2023/month=01", 0, ""},
 		{asks("year == 2023"), "-backup +year=2023 -year=2024", 0, ""},

@@ -85,11 +85,12 @@ func TestAsOfIsAsFineAsTypedOrRefused(t *testing.T) {
 			server.PutVersions("b", c.history...)
 			got := ""
 			for o, err := range mustNew(t, server, inB("**"), pipeline.Options{AsOf: "2024-03-01" + c.at, Where: c.where}).Objects(t.Context()) {
-				if errors.As(err, new(*pipeline.DoubtError)) && len(c.want) > 1 && strings.Contains(err.Error(), c.want) {
+				switch {
+				case errors.As(err, new(*pipeline.DoubtError)) && len(c.want) > 1 && strings.Contains(err.Error(), c.want):
 					got += c.want
-				} else if err != nil {
+				case err != nil:
 					t.Fatal(err)
-				} else {
+				default:
 					got += fmt.Sprint(o.Size)
 				}
 			}

@@ -110,11 +110,13 @@ func (n *node) onDate(t *test, part *Partition, zone *time.Location) *node {
 	if t.part {
 		zone = time.UTC // the part is that of the folder as written
 	} else if t.value.Kind == filter.String && t.value.Date.Unit != 0 {
-		zone = time.UTC        // a literal spelled as a folder is compared with the folder as written
-		if t.op == filter.Eq { // and equals the finer ones that lie in it
+		zone = time.UTC // a literal spelled as a folder is compared with the folder as written
+		switch t.op {
+		case filter.Eq: // and equals the finer ones that lie in it
 			times = timeline.Union(append(slices.Clone(times), t.value.Date.Span(zone))...)
-		} else if t.op == filter.Ne {
+		case filter.Ne:
 			times = timeline.Intersection(times, timeline.Set{t.value.Date.Span(zone)}.Complement())
+		default:
 		}
 	}
 	var span timeline.Span
@@ -131,17 +133,24 @@ func (n *node) onDate(t *test, part *Partition, zone *time.Location) *node {
 			return truth(t.op.Holds(0))
 		}
 		span = timeline.Instant(at)
-	} else if t.value.Kind == filter.String && (!t.orders() || t.value.Date.Unit != 0 && isDigits(t.value.Text) && !dateName.MatchString(part.Name)) {
-		return truth(t.onText(part.Value)) // text that merely could be a date, such as an id of eight digits, is still text
-	} else if !t.orders() && !t.part {
-		return truth(t.op == filter.Ne)
 	} else {
-		return n.unordered(part.Name, part.Value, "a date such as 2024-03-15")
+		return n.onNoDate(t, part)
 	}
 	if some, all := times.Holds(span); !some || all {
 		return truth(some)
 	}
 	return &node{kind: dateTest, column: n.column, times: timeline.Intersection(times, timeline.Set{span})}
+}
+
+// onNoDate decides a test of a date for a value that is none.
+func (n *node) onNoDate(t *test, part *Partition) *node {
+	switch {
+	case t.value.Kind == filter.String && (!t.orders() || t.value.Date.Unit != 0 && isDigits(t.value.Text) && !dateName.MatchString(part.Name)):
+		return truth(t.onText(part.Value)) // text that merely could be a date, such as an id of eight digits, is still text
+	case !t.orders() && !t.part:
+		return truth(t.op == filter.Ne)
+	}
+	return n.unordered(part.Name, part.Value, "a date such as 2024-03-15")
 }
 
 func (n *node) unordered(name, value, what string) *node {

@@ -143,7 +143,7 @@ func (j *Judge) enter(key string) (name string) {
 	if l := w.top(); l.route.files() != nil && l.rest != never {
 		j.enterName(key, key[n:], same)
 	} else if !same {
-		j.arrive(*l, key)
+		j.arrive(*l)
 	}
 	return key[n:]
 }
@@ -168,11 +168,11 @@ func (j *Judge) enterName(key, name string, sameFolder bool) {
 		l.noteMisfit(files, name)
 		w.stray(&l)
 	}
-	j.arrive(l, key)
+	j.arrive(l)
 }
 
-// arrive takes l for all that is known of key.
-func (j *Judge) arrive(l level, key string) {
+// arrive takes l for all that is known of a key.
+func (j *Judge) arrive(l level) {
 	w := &j.objects
 	if w.strict && (l.route == nil || !l.route.ends) {
 		l.rest = never

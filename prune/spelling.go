@@ -42,12 +42,12 @@ type nearMiss struct {
 // plain takes from a value what people overlook: letter case and leading zeros.
 func plain(value string) string { return strings.ToLower(strings.TrimLeft(value, "0")) }
 
-// noteValue is told of each value of a path key. The folder may be one that does not exist, unless real.
-func (r *keyRole) noteValue(part *Partition, real bool) {
+// noteValue is told of each value of a path key. The folder may be one that does not exist.
+func (r *keyRole) noteValue(part *Partition, exists bool) {
 	for _, t := range r.wanted[plain(part.Value)] {
 		if part.Value != t.value.Text && t.miss.near.Load() == nil {
 			t.miss.near.Store(&Partition{Name: strings.Clone(part.Name), Value: strings.Clone(part.Value)})
-		} else if part.Value == t.value.Text && (real || t.op == filter.Ne) { // no object of that folder may be judged
+		} else if part.Value == t.value.Text && (exists || t.op == filter.Ne) { // no object of that folder may be judged
 			t.miss.hit.set()
 		}
 	}

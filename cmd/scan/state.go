@@ -118,7 +118,8 @@ func showState(w io.Writer, s *state.Summary, asJSON bool) error {
 	for failure, err := range s.Failures() {
 		if err != nil {
 			return err
-		} else if asJSON {
+		}
+		if asJSON {
 			_ = records.Encode(failure)
 		} else {
 			fmt.Fprintln(w, failure)

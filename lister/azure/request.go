@@ -44,7 +44,7 @@ type relay struct{}
 
 func (relay) Do(req *http.Request) (*http.Response, error) {
 	if r, ok := req.Context().Value(requestKey{}).(*request); ok {
-		r.reply, r.err = r.http.Do(req) //nolint:bodyclose // send closes it, or its caller
+		r.reply, r.err = r.http.Do(req) // send closes it, or its caller
 	}
 	return nil, errRelayed
 }

@@ -103,7 +103,7 @@ func (s *scanner) fill() bool {
 	for !s.eof && len(s.Buf) < longest {
 		n, err := s.body.Read(s.Buf[len(s.Buf):window])
 		s.Buf, s.read, s.eof = s.Buf[:len(s.Buf)+n], s.read+n, err != nil
-		if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is a clean end
+		if err != nil && err != io.EOF { // only a bare EOF is a clean end
 			s.broken = err
 		} else if s.read > maxReply {
 			s.eof, s.broken = true, driver.Fail(driver.BadReply, driver.IfEverAnswered, "it is larger than any listing")

@@ -9,7 +9,7 @@ import (
 )
 
 // A Kind is a cause of failure that a caller can act on. Test for one with errors.Is.
-type Kind = s3conn.Kind
+type Kind = s3conn.Kind //nolint:errname // it is a field of an Error first
 
 // The kinds of failure.
 //

@@ -101,7 +101,8 @@ func Run(ctx context.Context, client *s3.Client, address string, o pipeline.Opti
 	r, err := match.ParseResource(strings.TrimSuffix(address, "**"))
 	if err != nil {
 		return nil, refusal.Of(err)
-	} else if r.Pattern != nil {
+	}
+	if r.Pattern != nil {
 		return nil, refusal.Errorf("describe takes a bucket or a folder, and %q is a pattern: write %q", address, match.JoinURI(r.Bucket, r.Prefix))
 	} else if r.Prefix != keypath.Folder(r.Prefix) {
 		r.Prefix += "/"

@@ -33,7 +33,7 @@ func etagOf(o *pipeline.Object) string { return string(record.AppendETag(nil, o.
 // sameETag reports whether the ETags prove one content. Outside S3, one that is no hash can only
 // show that an object is as it was.
 func sameETag(a, b *pipeline.Object) bool {
-	if !(match.InS3(a.Bucket) && match.InS3(b.Bucket)) && !plain(a) && (a.Bucket != b.Bucket || a.Key != b.Key) {
+	if (!match.InS3(a.Bucket) || !match.InS3(b.Bucket)) && !plain(a) && (a.Bucket != b.Bucket || a.Key != b.Key) {
 		return false
 	}
 	if a.ETag == b.ETag && a.ETag != "" && a.ETag[0] != '0' { // nearly all

@@ -13,7 +13,7 @@ import (
 // an object with nothing below it, which [New] refuses. It takes one request, or three if there is such an object.
 func (s Side) FindFolder(ctx context.Context, o Options) (Side, error) {
 	if r, err := match.ParseResource(s.Resource); err != nil || r.Pattern != nil || r.Prefix == "" || strings.HasSuffix(s.Resource, "/") || o.Dataset.Layout != "" {
-		return s, nil //nolint:nilerr // New reports it
+		return s, nil // New reports it
 	}
 	d, look := pipeline.Dataset{Resources: []string{s.Resource}}, pipeline.Options{From: s.From, Effort: o.Scan.Effort}
 	if scan, err := pipeline.New(s.Client, d, look); err == nil {

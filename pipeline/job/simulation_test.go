@@ -134,11 +134,12 @@ func (w *world) expectRefusal() {
 func (w *world) due(known memory) (due []item, next memory) {
 	due, outside := w.listed.list(w.recipe, time.Now())
 	next = memory{}
-	if w.State != "" {
+	switch {
+	case w.State != "":
 		due, next = known.changes(w.recipe, due, outside)
-	} else if w.Ready {
+	case w.Ready:
 		due = slices.DeleteFunc(due, func(it item) bool { return it.waits })
-	} else if w.Sink == differences {
+	case w.Sink == differences:
 		copied, _ := w.copied.list(w.recipe, time.Now())
 		due = slices.DeleteFunc(due, func(it item) bool { return slices.Contains(copied, it) })
 	}

@@ -22,7 +22,8 @@ func TestStoredCoverage(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, err = range scan.Objects(t.Context()) {
+			for _, last := range scan.Objects(t.Context()) {
+				err = last
 			}
 			if answered != (err == nil && scan.Report().Objects > 0) || !answered && !errors.Is(err, pipeline.ErrInvalid) {
 				t.Errorf("%s, %q: %d objects, %v", path, where, scan.Report().Objects, err)

@@ -56,7 +56,7 @@ func (c *comparison) compare(ctx context.Context, take func(record.Batch) error)
 	listing, stop := context.WithCancel(ctx)
 	defer stop()
 	var guard errgroup.Group
-	if size := c.stored.table.size(); c.guardsBeside() {
+	if size := c.stored.size(); c.guardsBeside() {
 		guard.Go(func() error {
 			err := c.guard(listing, c.scan.Files(), size)
 			if err != nil {

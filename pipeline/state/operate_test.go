@@ -49,7 +49,8 @@ func (j *job) metered(written, read *int64) *pipeline.Scan {
 		reply, err := next.Do(r)
 		if err != nil || !strings.HasPrefix(r.URL.Path, "/jobs/") || strings.HasSuffix(r.URL.Path, ".probe") {
 			return reply, err
-		} else if r.Method == http.MethodPut {
+		}
+		if r.Method == http.MethodPut {
 			*written += r.ContentLength
 		} else if r.Method == http.MethodGet && reply.StatusCode == http.StatusOK {
 			*read += reply.ContentLength

@@ -121,7 +121,7 @@ func cutFrom(text string, from int, file bool, now time.Time) *name {
 
 // stopOf returns the punctuation that ends some text, or "".
 func stopOf(text string) string {
-	if text != "" && strings.Contains("-_. ", text[len(text)-1:]) {
+	if text != "" && strings.ContainsAny(text[len(text)-1:], "-_. ") {
 		return text[len(text)-1:]
 	}
 	return ""
@@ -150,7 +150,8 @@ func hashAt(text string) int {
 }
 
 func partsOf(text string) (parts []part) {
-	for i, n := 0, 0; i < len(text); i += max(n, 1) {
+	var n int
+	for i := 0; i < len(text); i += max(n, 1) {
 		if i == 0 || !isDigit(text[i-1]) && !isLetter(text[i-1]) {
 			if n = hashAt(text[i:]); n > 0 {
 				continue

@@ -52,7 +52,7 @@ func (f *finder) plain(folder string, keys []string, top bool) (divided bool) {
 			}
 		}
 	}
-	if !(top && len(branches) > 0 || folder == f.root) && !slices.ContainsFunc(f.found, func(d Dataset) bool { return strings.HasPrefix(d.Root, folder) }) {
+	if (!top || len(branches) == 0) && folder != f.root && !slices.ContainsFunc(f.found, func(d Dataset) bool { return strings.HasPrefix(d.Root, folder) }) {
 		return false
 	}
 	for _, b := range whole {

@@ -109,7 +109,7 @@ func Files(t *testing.T, f driver.Files, bucket string, large int) {
 	_, _, err = read(driver.Part{})
 	fails("read of nothing", err, driver.NoSuchKey)
 
-	holds, stale := driver.Condition{IfAbsent: true}, driver.Condition{}
+	holds := driver.Condition{IfAbsent: true}
 	for _, size := range []int{0, 100, large} {
 		data := make([]byte, size)
 		_, _ = rand.NewChaCha8([32]byte{}).Read(data) // it never fails
@@ -117,8 +117,9 @@ func Files(t *testing.T, f driver.Files, bucket string, large int) {
 		if err != nil {
 			t.Fatalf("write %d bytes: %v", size, err)
 		}
-		stale, holds = holds, driver.Condition{IfMatch: version}
-		_, err = write(append(data, 0), stale)
+		stale := holds
+		holds = driver.Condition{IfMatch: version}
+		_, err = write(slices.Concat(data, []byte{0}), stale)
 		fails("a write that comes second", err, driver.Changed)
 		if info, err := f.Stat(ctx, client, bucket, key); err != nil || info.Size != int64(size) || info.Version != version || info.Mark != fmt.Sprint("M", size) || info.Modified.IsZero() {
 			t.Errorf("stat of %d bytes, version %q: %+v, %v", size, version, info, err)

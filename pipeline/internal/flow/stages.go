@@ -148,6 +148,7 @@ func (s *source) exclude(b *batch, t question.Tests) {
 			s.review.SeeDoubt(b.Job, o.Key, v)
 		case question.Excluded:
 			b.hide(v.Entry, o.Size)
+		default:
 		}
 		return v.Reason
 	})

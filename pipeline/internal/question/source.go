@@ -136,7 +136,7 @@ func (q *Question) InS3() bool { return match.InS3(q.Sources[0].Bucket) }
 func (q *Question) checkStore() error {
 	first := q.Sources[0]
 	for _, src := range q.Sources {
-		if src.scheme != first.scheme && !(q.InS3() && match.InS3(src.Bucket)) {
+		if src.scheme != first.scheme && (!q.InS3() || !match.InS3(src.Bucket)) {
 			return fmt.Errorf("one scan has one scheme, and %q and %q differ: scan each by itself", first, src)
 		}
 	}

@@ -3,6 +3,7 @@ package record
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -61,7 +62,7 @@ func (e *FailedError) Error() string {
 		names[i] = f.String()
 	}
 	if more := e.Count - int64(len(names)); more > 0 {
-		names = append(names, "and "+humanize.Comma(more)+" more")
+		names = slices.Concat(names, []string{"and " + humanize.Comma(more) + " more"})
 	}
 	text := humanize.Comma(e.Count) + " files failed to load: "
 	if e.Count == 1 {

@@ -20,7 +20,7 @@ func (s *Segment) Resembles(name string, begun bool) bool {
 	for i := range s.Pieces {
 		p := &s.Pieces[i]
 		if i == first {
-			if _, n := monthAt(name); !wholeDate.MatchString(name) && !(begun && (datePart.MatchString(name) || n > 0 && n == len(name))) {
+			if _, n := monthAt(name); !wholeDate.MatchString(name) && (!begun || !datePart.MatchString(name) && (n == 0 || n != len(name))) {
 				return false
 			}
 		}
