@@ -36,6 +36,11 @@ func (l *Lister) Level(ctx context.Context, bucket, prefix string, each func([]O
 		if err := each(slices.DeleteFunc(proof.Entries, func(o Object) bool { return !strings.HasPrefix(o.Key, prefix) })); err != nil {
 			return err
 		}
+		for _, link := range reply.Links {
+			if link.Err != nil && strings.HasPrefix(link.Key, prefix) {
+				return link.Err
+			}
+		}
 	}
 	return nil
 }

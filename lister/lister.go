@@ -41,6 +41,10 @@ type Job struct {
 	// Root is the folder that the user has named. Below it, a link to a folder is not followed.
 	// Empty means the top of the bucket.
 	Root string
+	// Unfollowed, if set, is told of each such link that the Guide does not rule out, perhaps twice.
+	Unfollowed func(key string)
+	// Wants, if set, reports whether a file of that key would matter. If not, a link whose target cannot be read is no failure.
+	Wants func(key string) bool
 	// Bare says that only keys are needed. A store to which sizes and times are extra work leaves them out.
 	Bare bool
 	// Guide says which keys can matter. Nil means all.

@@ -38,6 +38,8 @@ type run struct {
 	workers, inFlight, made int
 	// stopped is set by a failure that ends the run.
 	stopped bool
+	// unread holds the links that may be wanted files. A position would pass over them, so none is given then.
+	unread map[int][]Gap
 }
 
 type outcome struct {
@@ -51,7 +53,7 @@ type outcome struct {
 
 func (l *Lister) newRun(jobs []Job, deliver func(Page) error) *run {
 	return &run{
-		lister: l, jobs: slices.Clone(jobs), buckets: map[string]*store.Bucket{}, deliver: deliver, listings: make([]*listing, len(jobs)),
+		lister: l, jobs: slices.Clone(jobs), buckets: map[string]*store.Bucket{}, unread: map[int][]Gap{}, deliver: deliver, listings: make([]*listing, len(jobs)),
 		shared: plan.NewRun(l.opts.Concurrency, l.opts.capped()),
 		lastID: rand.Uint64N(1 << 52), // those of different runs must differ, as a consumer may keep their pages together
 	}
@@ -87,7 +89,9 @@ func (r *run) drive(parent context.Context) error {
 				err = r.take(o)
 			}
 		case <-tick:
-			err = r.deliver(Page{Position: r.position()})
+			if len(r.unread) == 0 {
+				err = r.deliver(Page{Position: r.position()})
+			}
 		case <-ctx.Done():
 		}
 		if err != nil {
@@ -104,6 +108,9 @@ func (r *run) take(o outcome) error {
 	if l == nil {
 		return nil
 	}
+	for _, link := range o.reply.Links {
+		r.takeLink(o.job, link)
+	}
 	failed := len(l.Cover.Failures())
 	l.handle(o.request, o.reply, o.err)
 	for _, err := range l.Cover.Failures()[failed:] {
@@ -114,6 +121,21 @@ func (r *run) take(o outcome) error {
 		r.lister.warn(fmt.Sprintf("listing %q by folders and tokens, which is slower, because of the server: %s", r.jobs[o.job].Bucket, why))
 	}
 	return r.flush(o.job)
+}
+
+// takeLink sees to it that no link which could matter is passed over in silence.
+func (r *run) takeLink(i int, link store.Link) {
+	job := r.jobs[i]
+	matters := func(prefix string) bool { return job.Guide == nil || job.Guide.Below(prefix).Verdict != Dead }
+	switch {
+	case link.Err != nil && matters(link.Key) && (job.Wants == nil || job.Wants(link.Key)):
+		if !slices.ContainsFunc(r.unread[i], func(g Gap) bool { return g.Prefix == link.Key }) {
+			r.unread[i] = append(r.unread[i], Gap{Bucket: job.Bucket, Prefix: link.Key, Err: link.Err})
+		}
+		r.stopped = r.stopped || !r.lister.opts.KeepGoing
+	case job.Unfollowed != nil && matters(link.Key+"/"):
+		job.Unfollowed(link.Key)
+	}
 }
 
 // launch starts requests while there is room.
@@ -197,7 +219,7 @@ func (r *run) flush(job int) error {
 		return nil
 	}
 	r.active = slices.DeleteFunc(r.active, func(j int) bool { return j == job })
-	if len(l.Cover.Failures()) > 0 {
+	if len(l.Cover.Failures())+len(r.unread[job]) > 0 {
 		return nil
 	}
 	edges := &Edges{Disordered: l.Server.Disordered(), Fallback: l.Server.State() == trust.Tokens}
@@ -227,6 +249,7 @@ func (r *run) finish(given []Job) error {
 		if l == nil {
 			l = newListing(job, store.Traits{}, Auto, &r.lastID)
 		}
+		failed = append(failed, r.unread[i]...)
 		for _, h := range l.Cover.Holes() {
 			if g := (Gap{job.Bucket, h.Prefix, h.After, h.Until, h.Err}); h.Err != nil {
 				failed = append(failed, g)
@@ -238,7 +261,7 @@ func (r *run) finish(given []Job) error {
 	if len(failed)+len(left) == 0 {
 		return nil
 	}
-	if r.lister.opts.PositionEvery > 0 && r.survey == nil {
+	if r.lister.opts.PositionEvery > 0 && r.survey == nil && len(r.unread) == 0 {
 		at := r.position()
 		if len(failed) > 0 && errors.Is(failed[0].Err, ErrRequestLimit) && slices.EqualFunc(given, at.Work, func(j Job, w Work) bool { return reflect.DeepEqual(j.Work, w) }) {
 			failed[0].Err = fmt.Errorf("%w; that is too few to get any further, so another run needs a higher limit", failed[0].Err)

@@ -71,7 +71,7 @@ func (l *Lister) splitEach(parent context.Context, job Job, pieces []Piece, n in
 			// Half goes by the estimates, and half is in case they are wrong.
 			share := int(float64(n)/2*(p.Pages/total+1/float64(len(pieces))) + 0.5)
 			if finer[i] = []Piece{p}; share > 1 {
-				finer[i], err = l.sample(ctx, Job{Bucket: job.Bucket, Root: job.Root, Bare: job.Bare, Guide: guide, Work: p.Work}, min(share, largestSurvey), plan.SurveyWidth)
+				finer[i], err = l.sample(ctx, Job{Bucket: job.Bucket, Root: job.Root, Wants: job.Wants, Bare: job.Bare, Guide: guide, Work: p.Work}, min(share, largestSurvey), plan.SurveyWidth)
 			}
 			return err
 		})

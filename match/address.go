@@ -1,6 +1,7 @@
 package match
 
 import (
+	"cmp"
 	"net/url"
 	"regexp"
 	"strings"
@@ -9,6 +10,7 @@ import (
 var (
 	// s3Host matches the host of S3's API, with the bucket before it if there is one.
 	s3Host    = regexp.MustCompile(`^(?:(.+)\.)?s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?$`)
+	azureHost = regexp.MustCompile(`^([a-z0-9]+)\.(?:blob|dfs)(\.core\.[a-z]+\.[a-z]+)$`)
 	bucketARN = regexp.MustCompile(`^arn:[^:/]+:s3:::([^:/]+.*)$`)
 )
 
@@ -47,6 +49,37 @@ func meant(text string) string {
 		path += "**"
 	}
 	return "s3://" + bucket + "/" + path
+}
+
+// meantElsewhere is meant for Google's and Azure's URLs, and for other tools' names of their schemes.
+func meantElsewhere(text string) string {
+	scheme, rest, ok := strings.Cut(placeOf(text), "://")
+	if !ok {
+		return ""
+	}
+	host, path, _ := strings.Cut(rest, "/")
+	if path == "" || strings.HasSuffix(path, "/") {
+		path += "**"
+	}
+	first, below, _ := strings.Cut(path, "/")
+	switch scheme, azure := strings.ToLower(scheme), azureHost.FindStringSubmatch(host); {
+	case scheme == "gcs":
+		return "gs://" + host + "/" + path
+	case scheme == "azure":
+		return "az://" + host + "/" + path
+	case scheme != "http" && scheme != "https":
+	case azure != nil && first == "**":
+		return stores["abfss"]
+	case azure != nil:
+		return "abfss://" + first + "@" + azure[1] + ".dfs" + azure[2] + "/" + cmp.Or(below, "**")
+	case strings.HasSuffix(host, ".storage.googleapis.com"):
+		return "gs://" + strings.TrimSuffix(host, ".storage.googleapis.com") + "/" + path
+	case host == "console.cloud.google.com", host == "storage.googleapis.com" && (first == "**" || first == "storage" || first == "download"):
+		return stores["gs"]
+	case host == "storage.googleapis.com", host == "storage.cloud.google.com":
+		return "gs://" + first + "/" + cmp.Or(below, "**")
+	}
+	return ""
 }
 
 // placeOf returns only the part of a URL that says where it leads. The rest may hold a secret, which

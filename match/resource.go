@@ -62,6 +62,8 @@ func SplitURI(uri string) (bucket, path string, err error) {
 		return splitOther(s, rest)
 	} else if strings.HasPrefix(uri, "/") {
 		return "", "", fmt.Errorf("%q is a path, and not an address: write it as %s", shorten(uri), shorten("file://"+uri))
+	} else if other := meantElsewhere(uri); other != "" {
+		return "", "", fmt.Errorf("%q is not an address that can be listed: write it as %s", shorten(placeOf(uri)), shorten(other))
 	} else if scheme == uri || s != "s3" && s != "s3a" && s != "s3n" {
 		return "", "", fmt.Errorf("%q is not an S3 address: write it as %s", shorten(placeOf(uri)), shorten(cmp.Or(meant(uri), "s3://bucket/folder/*.csv")))
 	}

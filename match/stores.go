@@ -26,6 +26,8 @@ func splitOther(scheme, rest string) (bucket, path string, err error) {
 	case scheme == "file" && (name != "" || !slash):
 		return "", "", errors.New("a file address has three slashes and then the whole path: write it as " + form)
 	case scheme == "file":
+	case name == "":
+		return "", "", fmt.Errorf("%s:// needs a bucket or container: write it as %s", scheme, form)
 	case container == "", named != strings.Contains(form, "@"), named && account == "", strings.ContainsAny(container+account, ":@=&#\\ "):
 		return "", "", fmt.Errorf("a %s address has a faulty bucket: write it as %s, with no password or signature", scheme, form)
 	}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
+	"github.com/s3scan/s3scan/lister/local"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/diff"
 	"github.com/s3scan/s3scan/pipeline/output"
@@ -111,7 +113,7 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	if a.From == nil && b.From == nil && d.Options.AsOf == "" && sameFolder(a.Resource, b.Resource) && endpointOf(a.Client) == endpointOf(b.Client) {
+	if a.From == nil && b.From == nil && d.Options.AsOf == "" && d.placeOf(a) == d.placeOf(b) {
 		const why = "both sides are one resource on one server, so it is likely compared with itself: name B's server with --other-endpoint-url"
 		if d.other.Profile+d.other.Region == "" { // to another tenant, or in another partition, it may be another bucket
 			return cli.Usagef(why)
@@ -133,10 +135,10 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case sum.Differences() > 0 && (len(d.only) == 0 || sum.Count(d.changes()...) > 0):
-		return differError{sum}
+		return differError{sum, d.adviseOnUnknown(a, b)}
 	case d.quiet:
 	case sum.Differences() > 0:
-		con.say("scan: nothing is " + strings.Join(d.only, " or ") + ", but " + differError{sum}.Error())
+		con.say("scan: nothing is " + strings.Join(d.only, " or ") + ", but " + differError{sum, d.adviseOnUnknown(a, b)}.Error())
 	default:
 		con.say("scan: the sides are the same: " + count(sum.Same, "object"))
 	}
@@ -218,15 +220,38 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 	return a, b, nil
 }
 
-func sameFolder(a, b string) bool {
-	whole := pipeline.Dataset{Resources: []string{a, b}}.WholeFolders().Resources
-	return whole[0] == whole[1]
+// placeOf returns what two sides share only if they are one resource on one server.
+func (d *diffCommand) placeOf(s diff.Side) [2]string {
+	whole := pipeline.Dataset{Resources: []string{s.Resource}}.WholeFolders().Resources[0]
+	r, err := match.ParseResource(whole)
+	if err != nil || r.Pattern == nil || match.InS3(r.Bucket) {
+		return [2]string{whole, endpointOf(s.Client)}
+	} else if s.Drivers == nil {
+		s.Drivers = d.Options.Effort.Drivers
+	}
+	return [2]string{s.Drivers.Canonical(r.Bucket, r.Prefix), r.Pattern.String()}
+}
+
+// adviseOnUnknown names only the causes and the flags that bear on these sides.
+func (d *diffCommand) adviseOnUnknown(sides ...diff.Side) string {
+	cause, remedy := "other content, or a side that gives no MD5", ""
+	for _, s := range sides {
+		if bucket, _, _ := match.SplitURI(s.Resource); match.InS3(bucket) {
+			cause = "other content, or a multipart upload or KMS"
+		} else if bucket == local.Bucket && s.From == nil && !d.checksum {
+			remedy = ", and --checksum reads local files"
+		}
+	}
+	return "Unknown is one size, and ETags that prove nothing: " + cause + ". --size-only takes those for the same" + remedy + "."
 }
 
 func endpointOf(c *s3.Client) string { return aws.ToString(c.Options().BaseEndpoint) }
 
 // A differError is the summary of sides that differ. Its status is that of no match.
-type differError struct{ diff.Summary }
+type differError struct {
+	diff.Summary
+	advice string // on what is unknown
+}
 
 func (differError) Is(target error) bool { return errors.Is(target, pipeline.ErrEmpty) }
 
@@ -234,7 +259,7 @@ func (e differError) Error() string {
 	text := fmt.Sprintf("the sides differ: %s; %s the same", nonZero(figure{e.Missing, "missing from B"}, figure{e.Extra, "extra in B"},
 		figure{e.Different, "different"}, figure{e.Unknown, "unknown"}), humanize.Comma(e.Same))
 	if e.Unknown > 0 {
-		text += "\nUnknown is one size, and ETags that prove nothing: other content, or a multipart upload or KMS. --size-only takes those for the same, and --checksum reads local files."
+		text += "\n" + e.advice
 	}
 	return text
 }

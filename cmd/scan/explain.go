@@ -34,7 +34,7 @@ func newExplain() *cobra.Command {
 	}
 	e.addFlags(cmd)
 	cli.Group(cmd, "Explain", func(f *pflag.FlagSet) {
-		f.StringArrayVar(&e.keys, "key", nil, "say if this `KEY` or s3:// address is kept, and by which rule; repeats")
+		f.StringArrayVar(&e.keys, "key", nil, "say if this `KEY` or address is kept, and by which rule; repeats")
 	})
 	return cmd
 }

@@ -37,7 +37,7 @@ func (r reading) check(path, from string) error {
 
 func (q *query) addFrom(cmd *cobra.Command) {
 	cli.Group(cmd, "Select", func(f *pflag.FlagSet) {
-		f.Var(flags.Path(&q.from), "from", "ask a saved listing or S3 Inventory at `PATH`, local or s3://, and do not list")
+		f.Var(flags.Path(&q.from), "from", "ask a saved listing or S3 Inventory at `PATH`, local or in a bucket, and do not list")
 		q.fromAs.add(f, "from")
 		f.BoolVar(&q.Options.FromComplete, "from-complete", false, "take a saved listing that does not record what it covers to hold all that is asked")
 	})

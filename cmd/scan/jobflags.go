@@ -12,7 +12,7 @@ import (
 
 func addHints(cmd *cobra.Command, path *string) {
 	cli.Group(cmd, "Effort", func(f *pflag.FlagSet) {
-		f.Var(flags.Path(path), "hints", "start at full width from the cut points in `FILE`, local or s3://, and rewrite it")
+		f.Var(flags.Path(path), "hints", "start at full width from the cut points in `FILE`, local or in a bucket, and rewrite it")
 	})
 }
 
@@ -25,7 +25,7 @@ func addCheckpoint(cmd *cobra.Command, path *string) {
 func addState(cmd *cobra.Command, j *job.Job) {
 	o := &j.StateOptions
 	cli.Group(cmd, "State", func(f *pflag.FlagSet) {
-		f.Var(flags.Path(&j.State), "state", "give only what is new since the last run with `FILE`, local or s3://")
+		f.Var(flags.Path(&j.State), "state", "give only what is new since the last run with `FILE`, local or in a bucket")
 		f.Var(flags.Path(&o.Out), "state-out", "put the next state in `FILE`, to rename after your load")
 		f.BoolVar(&o.Adopt, "state-adopt", false, "keep the state across an edit of the pattern, exclusions or filter")
 		f.BoolVar(&o.Deleted, "deleted", false, "also give what has gone since the last run")

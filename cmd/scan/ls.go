@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -50,6 +51,9 @@ func (l *ls) run(cmd *cobra.Command, args []string) error {
 		return cli.Usagef("ls shows one level: give one address, as in: scan ls s3://bucket/dir/")
 	case len(args) == 1 && args[0] != "s3://":
 		if bucket, prefix, err = match.SplitURI(args[0]); err != nil {
+			if strings.Contains(args[0], "://") {
+				return cmp.Or(flags.RefusePath(args[0]), cli.Usagef("%v", strings.NewReplacer("/*.csv", "/", "/**", "/").Replace(err.Error())))
+			}
 			return cli.Usagef("%q is not the address of a bucket or folder: write it as s3://bucket/dir/ or file:///dir/", args[0])
 		}
 	}

@@ -31,7 +31,7 @@ type results struct {
 }
 
 func (r *results) addPath(f *pflag.FlagSet) {
-	f.VarP(flags.Path(&r.path), "output", "o", "write to a file or s3:// `PATH`, which appears when complete; its name gives the format, and .gz or .zst")
+	f.VarP(flags.Path(&r.path), "output", "o", "write to a file or object at `PATH`, which appears when complete; its name gives the format, and .gz or .zst")
 }
 
 func (r *results) addMessages(f *pflag.FlagSet) {

@@ -46,6 +46,21 @@ func (d *Driver) container(bucket string) (*container.Client, error) {
 	return c, nil
 }
 
+// Canonical implements [driver.Namer]. It is the blob's URL, unescaped.
+func (d *Driver) Canonical(bucket, key string) string {
+	opts := d.opts
+	opts.Anonymous = true
+	c, err := New(opts).container(bucket)
+	if err != nil { // its first request says why
+		return driver.Address(bucket, key)
+	}
+	place := driver.Server(c.URL())
+	if secure := strings.Replace(place, "http://", "https://", 1); azureHost.MatchString(secure) {
+		place = strings.Replace(secure, ".dfs.", ".blob.", 1)
+	}
+	return place + "/" + key
+}
+
 // connect gives a key or a SAS only to the account that it was set for. The account is empty if the address has none.
 func (d *Driver) connect(name, account, cloud string) (*container.Client, error) {
 	opts := &container.ClientOptions{ClientOptions: azcore.ClientOptions{

@@ -14,6 +14,7 @@ package driver
 
 import (
 	"context"
+	"net/url"
 	"strings"
 
 	"github.com/s3scan/s3scan/lister/internal/store"
@@ -42,6 +43,32 @@ type Set map[string]Driver
 func (s Set) For(bucket string) Driver {
 	scheme, _ := Split(bucket)
 	return s[scheme]
+}
+
+// A Namer is a Driver for which one place can have several addresses, or one address several places.
+type Namer interface {
+	// Canonical returns a name that all addresses of a key share, and no other key has. It ends in what
+	// follows the key's last slash, and that of a folder begins those of all that is listed below it.
+	// It sends no request, and holds no secret.
+	Canonical(bucket, key string) string
+}
+
+// Canonical returns the name by which places are compared: that of a [Namer], or else the address.
+func (s Set) Canonical(bucket, key string) string {
+	if n, ok := s.For(bucket).(Namer); ok {
+		return n.Canonical(bucket, key)
+	}
+	return Address(bucket, key)
+}
+
+// Server returns a URL without its password, query and final slash, and with its host in lower case.
+// It is "" for what is no URL.
+func Server(endpoint string) string {
+	u, err := url.Parse(endpoint)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimSuffix(u.Path, "/")
 }
 
 // Split cuts a bucket into its scheme and the rest.
@@ -120,7 +147,12 @@ type Traits = store.Traits
 //	Truncated bool     // more may follow
 //	Token     string   // which leads there; it must not be in the Memory
 //	Memory    *Memory  // that holds the Objects, or nil
+//	Links     []Link   // in the folder, or on the way to it; with Head, one takes the place of NoSuchKey
 type Page = store.Listing
+
+// A Link is one that was not followed. It has a Key, and leads to a folder unless its Err says why
+// that cannot be told.
+type Link = store.Link
 
 // An Entry is an object. A driver sets Key, Size, Modified (in UTC), StorageClass and ETag.
 //

@@ -45,6 +45,12 @@ func New(access driver.Access) *Driver {
 	return d
 }
 
+// Canonical implements [driver.Namer].
+func (d *Driver) Canonical(bucket, key string) string {
+	_, name := driver.Split(bucket)
+	return driver.Server(d.endpoint) + "/" + name + "/" + key
+}
+
 // Traits sends no request. Only Google's own servers are taken at their word.
 func (d *Driver) Traits(context.Context, driver.Doer, string) (driver.Traits, error) {
 	u, err := url.Parse(d.endpoint)

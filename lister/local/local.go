@@ -45,11 +45,29 @@ func Address(path string) (string, error) {
 	return "file:///" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), err
 }
 
+// Canonical implements [driver.Namer]. It follows the links among the folders that exist.
+func (Driver) Canonical(_, key string) string {
+	for end := len(key); end >= 0; {
+		end = strings.LastIndexByte(key[:end], '/')
+		if dir, err := filepath.EvalSymlinks(Path(key[:end+1])); err == nil {
+			address, _ := Address(dir) // it is absolute
+			return strings.TrimSuffix(address, "/") + "/" + key[end+1:]
+		}
+	}
+	return driver.Address(Bucket, key)
+}
+
 // List implements [driver.Driver].
 func (Driver) List(ctx context.Context, _ driver.Doer, q driver.Query) (page driver.Page, err error) {
-	reached, err := reaches(q.Root, q.Prefix)
+	barrier, err := barrierTo(q.Root, q.Prefix)
 	switch {
-	case !reached:
+	case err != nil:
+	case barrier != "":
+		if link, _ := os.Readlink(Path(barrier)); link != "" {
+			if info, err := os.Stat(Path(barrier)); err == nil && info.IsDir() || err != nil && !absent(err) {
+				page.Links = []driver.Link{{Key: barrier}}
+			}
+		}
 	case q.Head:
 		var info fs.FileInfo
 		if info, err = os.Stat(Path(q.Prefix)); err == nil && info.Mode().IsRegular() {
@@ -59,13 +77,9 @@ func (Driver) List(ctx context.Context, _ driver.Doer, q driver.Query) (page dri
 		page, err = read(ctx, q)
 	}
 	switch {
-	case errors.Is(err, fs.ErrPermission):
-		return page, driver.Fail(driver.Denied, driver.Never, "%w", quoted(err))
-	case errors.Is(err, syscall.EMFILE):
-		return page, driver.Fail("", driver.Always, "%w", quoted(err))
 	case err != nil && !absent(err):
-		return page, quoted(err)
-	case q.Head && page.Objects == nil:
+		return page, failure(err)
+	case q.Head && page.Objects == nil && page.Links == nil:
 		return page, driver.Fail(driver.NoSuchKey, driver.Never, "it is missing, or is not a regular file")
 	}
 	return page, nil
@@ -76,29 +90,36 @@ func absent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
 }
 
-func quoted(err error) error {
+// failure classifies an error, and quotes its path.
+func failure(err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		return &fs.PathError{Op: e.Op, Path: strconv.Quote(e.Path), Err: e.Err}
+		err = &fs.PathError{Op: e.Op, Path: strconv.Quote(e.Path), Err: e.Err}
+	}
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return driver.Fail(driver.Denied, driver.Never, "%w", err)
+	case errors.Is(err, syscall.EMFILE):
+		return driver.Fail("", driver.Always, "%w", err)
 	}
 	return err
 }
 
-// reaches reports whether a walk from root would come to the folder of key. A pattern or a filter
-// can lead to one that it would not, and what is listed must not depend on the way there.
-func reaches(root, key string) (bool, error) {
+// barrierTo returns what would stop a walk from root short of the folder of key, or "". A pattern or a
+// filter can lead past it, and what is listed must not depend on the way there.
+func barrierTo(root, key string) (string, error) {
 	for at := strings.LastIndexByte(root, '/') + 1; at < len(key); {
 		name, _, isFolder := strings.Cut(key[at:], "/")
 		if !isFolder {
 			break
 		} else if name == "" || name == "." || name == ".." {
-			return false, nil
+			return key[:at] + name + "/", nil
 		}
 		at += len(name) + 1
 		if info, err := os.Lstat(Path(key[:at-1])); err != nil || !info.IsDir() {
-			return false, err
+			return key[:at-1], err
 		}
 	}
-	return true, nil
+	return "", nil
 }
 
 // batch is how many entries are read between two looks at the context.
@@ -129,9 +150,15 @@ func read(ctx context.Context, q driver.Query) (driver.Page, error) {
 			case kind.IsRegular() && q.Bare:
 				page.Memory.Add(driver.Entry{Key: page.Memory.Keep(key)})
 			case kind.IsRegular(), kind == fs.ModeSymlink:
-				if info, err := os.Stat(Path(string(key))); err == nil && info.Mode().IsRegular() {
+				switch info, err := os.Stat(Path(string(key))); {
+				case err == nil && info.Mode().IsRegular():
 					page.Memory.Add(describe(page.Memory.Keep(key), info))
-				} else if err != nil && !absent(err) {
+				case err == nil && info.IsDir():
+					page.Links = append(page.Links, driver.Link{Key: string(key)})
+				case err == nil, absent(err):
+				case kind == fs.ModeSymlink:
+					page.Links = append(page.Links, driver.Link{Key: string(key), Err: failure(err)})
+				default:
 					return driver.Page{}, err
 				}
 			}

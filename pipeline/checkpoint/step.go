@@ -67,7 +67,7 @@ func (path step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ fl
 	if a.unlock, err = kind.Lock(a.path); err != nil {
 		return nil, err
 	}
-	if err = a.load(ctx, in.Scan.Question(), blob.Server(in.Scan.Settings().Client), d); err == nil {
+	if err = a.load(ctx, in.Scan.Question(), cmp.Or(in.Scan.Store(), blob.Server(in.Scan.Settings().Client)), d); err == nil {
 		d.Now, d.NotBefore, d.Receiver = a.start.Now, a.start.NotBefore, nil
 		d.Checked, d.Exclusions = a.start.Checked, a.former
 		d.PositionEvery = cmp.Or(in.Scan.Settings().Effort.PositionEvery, saveEvery)

@@ -59,7 +59,9 @@ func (s sink) Terms() record.Terms {
 
 func (s sink) Take(ctx context.Context, a *flow.Pass) error {
 	r := result{sink: s}
-	return s.withB(ctx, a, r.termsOf(1), s.checkpointB(), func(b *flow.Pass) error {
+	terms := r.termsOf(1)
+	terms.Asks.Omit = a.Own
+	return s.withB(ctx, a, terms, s.checkpointB(), func(b *flow.Pass) error {
 		r.b = b
 		return s.Target.Sink(r).Take(ctx, a)
 	})

@@ -165,6 +165,8 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 		return nil
 	case d.B == nil && m.owns(m.b, d.A), d.A == nil && m.owns(m.a, d.B):
 		return nil
+	case d.B == nil && m.b.omits(m.a.show(d.A)), d.A == nil && m.a.omits(m.b.show(d.B)):
+		return nil
 	case d.A == nil && m.noA && slices.Contains(m.options.Only, Extra) && !m.options.AllowEmpty:
 		return &record.DoubtError{Why: "side A is empty, so all of B would be extra: " + m.a.pass.WhyEmpty() + "; if that is meant, give --allow-empty"}
 	case d.B == nil:
@@ -193,9 +195,9 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 
 // owns reports whether an object that the other side gave is in fact one of this side's own.
 func (m *merger) owns(c *cursor, o *pipeline.Object) bool {
-	own := c.inner && strings.HasPrefix(o.Key, c.prefix)
+	own := c.inner != "" && strings.HasPrefix(o.Key, c.inner)
 	if own && m.nested == "" {
-		m.nested = fmt.Sprintf("side %s lies inside the other, which is compared without %q", c.name, c.prefix)
+		m.nested = fmt.Sprintf("side %s lies inside the other, which is compared without %q", c.name, c.inner)
 	}
 	return own
 }

@@ -100,12 +100,18 @@ func (s side) past() bool {
 	return s.scan.Question().AsOf != "" || record.AboutOf(s.scan.Settings().From).Past
 }
 
-// inside reports whether the side's folder is below the other's, on what is not known to be another server.
-func (s side) inside(other side) bool {
+// inside returns the side's prefix as the other spells it, if it is below the other's on what is not known
+// to be another server, and otherwise "".
+func (s side) inside(other side) string {
+	below, ok := strings.CutPrefix(s.place(), other.place())
 	a, b := s.scan.Settings().Client, other.scan.Settings().Client
-	return len(s.prefix) > len(other.prefix) && strings.HasPrefix(s.prefix, other.prefix) && s.bucket() == other.bucket() &&
-		(a == nil || b == nil || aws.ToString(a.Options().BaseEndpoint) == aws.ToString(b.Options().BaseEndpoint))
+	if !ok || below == "" || match.InS3(s.bucket()) && a != nil && b != nil && aws.ToString(a.Options().BaseEndpoint) != aws.ToString(b.Options().BaseEndpoint) {
+		return ""
+	}
+	return other.prefix + below
 }
+
+func (s side) place() string { return s.scan.Canonical(match.JoinURI(s.bucket(), s.prefix)) }
 
 // failure names the side in its error.
 func (s side) failure(err error) error { return fmt.Errorf("side %s: %w", s.name, err) }
@@ -139,9 +145,9 @@ type cursor struct {
 	pass    *flow.Pass
 	batches chan record.Batch
 	objects []pipeline.Object
-	inner   bool  // it lies inside the other side
-	partial bool  // its listing has failed
-	gap     error // why; set before batches is closed
+	inner   string // where it lies in the other side, if it does
+	partial bool   // its listing has failed
+	gap     error  // why; set before batches is closed
 }
 
 // fill runs the pass. A failure that the user asked to go on from is kept as the gap.
@@ -188,6 +194,9 @@ func (c *cursor) overlooks(path string) error {
 	}
 	return nil
 }
+
+// omits reports whether the side has one of the job's own files at a path, which is then not compared.
+func (c *cursor) omits(path string) bool { return c.pass.Question().Omits(c.bucket(), c.prefix+path) }
 
 // made returns the time of a saved listing, and whether it has recorded that itself. It is zero for a bucket.
 func (s side) made() (_ time.Time, recorded bool) {

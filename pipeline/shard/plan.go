@@ -63,8 +63,10 @@ func (o PlanOptions) Validate(place Place, scan *pipeline.Scan) error {
 	// The shards would list each other's files, and so no two runs would agree.
 	if (!blob.InS3(place.Path) || blob.Server(place.files()) == blob.Server(place.Client)) &&
 		slices.ContainsFunc([]string{planFile, Shard(0).receiptFile(), "parts/00000-a" + format.extension}, func(name string) bool {
-			verdict, err := scan.ExplainKey(strings.TrimSuffix(blob.Address(place.Path), "/") + "/" + name)
-			return err == nil && verdict.Kept
+			return slices.ContainsFunc((*flow.Scan)(scan).Addresses(strings.TrimSuffix(place.Path, "/")+"/"+name), func(address string) bool {
+				verdict, err := scan.ExplainKey(address)
+				return err == nil && verdict.Kept
+			})
 		}) {
 		terms.Faults = append(terms.Faults, fmt.Errorf("the scan would list the job's own files in %q: keep the job elsewhere, or exclude its folder", place.Path))
 	}

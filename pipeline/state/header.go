@@ -17,6 +17,8 @@ var kind = sealed.Kind[header]{
 type header struct {
 	// Owner has no fingerprint in a state that has only been seeded, which any scan may take.
 	sealed.Owner
+	// Store is the server or account of a scan outside S3.
+	Store string `json:"store,omitempty"`
 	// Asked is the question of the last round, with its times.
 	Asked *asked `json:"asked,omitempty"`
 	// ByVersion says that each version of a key has an entry.

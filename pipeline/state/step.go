@@ -129,6 +129,11 @@ func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow
 			return nil, err
 		}
 	}
+	if was, is := c.last.Store, in.Scan.Store(); was != "" && was != is {
+		if c.adopted = true; !s.Adopt {
+			return nil, kind.Refuse(s.path, fmt.Errorf("%w; %s", kind.Unusable(fmt.Sprintf("it is of %q, and this run asks %q", was, is)), kind.Adopt))
+		}
+	}
 	if !c.guardsBeside() {
 		if err := c.guard(ctx, files, 0); err != nil {
 			return nil, err

@@ -68,7 +68,7 @@ func (w *witness) see(o *record.Object, folder string) {
 func (c *comparison) nextHeader(report record.Report, w *witness) header {
 	q, motion := c.Question(), c.Question().Plan.Motion()
 	h := header{
-		Owner: sealed.OwnerOf(q), Asked: &asked{q.Dataset, q.Options}, ByVersion: c.byVersion, PerPage: perPage(report.Stats),
+		Owner: sealed.OwnerOf(q), Store: c.scan.Store(), Asked: &asked{q.Dataset, q.Options}, ByVersion: c.byVersion, PerPage: perPage(report.Stats),
 		Begun: earlier(cmp.Or(c.last.Begun, q.Now), q.Now), Seen: c.seen, Moves: motion.Start || c.Lookback > 0,
 		Listed: report.Time, Newest: w.newest, Written: c.about.Written, Filed: c.filed, Walks: record.WalksOf(&c.route),
 	}

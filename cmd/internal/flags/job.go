@@ -12,7 +12,7 @@ import (
 // that is already in o is the default.
 func AddJob(cmd *cobra.Command, path *string, o *shard.PlanOptions) {
 	cli.Group(cmd, "Job", func(f *pflag.FlagSet) {
-		f.VarP(Path(path), "output", "o", "keep the job in `JOB`, a folder or an s3:// prefix that has none yet")
+		f.VarP(Path(path), "output", "o", "keep the job in `JOB`, a folder or a prefix in a bucket that has none yet")
 		f.Var(Count(&o.Shards), "shards", "share the work out `N` ways")
 		f.StringVar(&o.Format, "format", "", "the `NAME` of the parts' format: uri (default), or any other of scan's; "+
 			"text also with .gz or .zst")

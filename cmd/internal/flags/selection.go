@@ -148,7 +148,7 @@ func resources(arg string) ([]string, error) {
 	}
 	for _, r := range list[1:] {
 		if !strings.Contains(r, "://") {
-			return nil, cli.Usagef("%q after a comma is not an S3 address: for a comma in a key, write [,] or add --literal", r)
+			return nil, cli.Usagef("%q after a comma is not an address: for a comma in a key, write [,] or add --literal", r)
 		}
 	}
 	return list, nil

@@ -37,6 +37,9 @@ func RefusePath(resource string) error {
 	if isFile && strings.HasPrefix(path, "///") || !isFile && strings.Contains(path, "://") {
 		return nil
 	}
+	if rest, ok := strings.CutPrefix(path, "//localhost/"); ok {
+		path = "/" + rest
+	}
 	path = strings.TrimPrefix(path, "//")
 	first, _, _ := strings.Cut(path, "/")
 	if _, err := os.Stat(first); err != nil && first != "" && !isFile {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	"github.com/s3scan/s3scan/lister/s3conn"
 )
@@ -41,10 +42,14 @@ func (b *Bucket) Fetch(ctx context.Context, q Query, wait func(context.Context))
 		return Reply{}, ErrRefused // only a listing has them all
 	}
 	call := s3conn.Call{Bucket: q.Bucket, Hedge: !b.Traits.Local, Local: b.Traits.Local, Wait: wait}
-	return s3conn.Send(ctx, b.conn, call, func(ctx context.Context, http s3conn.Doer) (Reply, error) {
+	r, err := s3conn.Send(ctx, b.conn, call, func(ctx context.Context, http s3conn.Doer) (Reply, error) {
 		r, err := b.try(ctx, http, q)
 		return r, againIfBad(err)
 	})
+	if err == nil && q.Head && len(r.Links) > 0 {
+		err = s3conn.Fail(ErrNoSuchKey, 0, errors.New("it lies behind a link"))
+	}
+	return r, err
 }
 
 // cutSize is the most entries of a page that may be wasted.
@@ -68,7 +73,7 @@ func (b *Bucket) try(ctx context.Context, http s3conn.Doer, q Query) (Reply, err
 	case err != nil:
 		return Reply{}, err
 	case q.Head:
-		return Reply{Entries: l.Objects}, nil
+		return Reply{Entries: l.Objects, Links: l.Links}, nil
 	case b.Traits.Inclusive:
 		if err := at.settle(&l, q.Prefix, b.Traits.UTF16); err != nil {
 			return Reply{}, err
@@ -79,7 +84,7 @@ func (b *Bucket) try(ctx context.Context, http s3conn.Doer, q Query) (Reply, err
 		check = Listing.CheckVersions
 	}
 	r, err := check(l, q)
-	if r.Traits = l.traits; b.Traits.Sound || b.Traits.Unsound != "" {
+	if r.Traits, r.Links = l.traits, l.Links; b.Traits.Sound || b.Traits.Unsound != "" {
 		r.Traits = b.Traits
 	}
 	return r, err

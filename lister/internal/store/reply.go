@@ -73,6 +73,7 @@ func (m *Memory) roomFor(need int) int {
 // A Listing is one page as a server sent it.
 type Listing struct {
 	Objects   []Entry
+	Links     []Link
 	Folders   []string
 	Truncated bool
 	Token     string

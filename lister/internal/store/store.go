@@ -76,6 +76,12 @@ type Entry struct {
 	Restore      Restore   `json:"-"`
 }
 
+// A Link is one that was not followed. It leads to a folder, unless Err says why that cannot be told.
+type Link struct {
+	Key string
+	Err error
+}
+
 // A Reply is one page. Its entries and their strings last until Memory is released.
 type Reply struct {
 	Entries []Entry
@@ -83,6 +89,8 @@ type Reply struct {
 	Shared []uint16
 	// Rest holds more versions of the key that the page before ended in.
 	Rest []Entry
+	// Links may also come with ErrNoSuchKey.
+	Links []Link
 	// Token leads to the next page. It is empty if the server says that there is none.
 	Token string
 

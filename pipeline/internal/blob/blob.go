@@ -10,7 +10,8 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -151,13 +152,21 @@ func InS3(name string) bool {
 	return err == nil && match.InS3(bucket)
 }
 
-// Address returns the address by which a scan would know a file.
-func Address(name string) string {
-	if IsAddress(name) {
+// Canonical returns the name by which a file or a folder is compared with others. See [driver.Namer].
+func Canonical(drivers driver.Set, name string) string {
+	bucket, key, err := match.SplitURI(name)
+	switch {
+	case !IsAddress(name):
+		if dir, err := os.Getwd(); err == nil && !filepath.IsAbs(name) {
+			name = dir + "/" + name // not cleaned, as .. may follow a link
+		}
+		return local.Driver{}.Canonical(local.Bucket, strings.TrimPrefix(filepath.ToSlash(name), "/"))
+	case err != nil:
 		return name
+	case bucket == local.Bucket: // a saved listing of one needs no driver
+		return local.Driver{}.Canonical(bucket, key)
 	}
-	address, _ := local.Address(name) // then it is no file's
-	return address
+	return drivers.Canonical(bucket, key)
 }
 
 // Hold keeps connections open until release is called.
@@ -197,11 +206,7 @@ func Server(client *s3.Client) string {
 	if endpoint == nil {
 		return "AWS"
 	}
-	u, err := url.Parse(*endpoint)
-	if err != nil {
-		return ""
-	}
-	return u.Scheme + "://" + strings.ToLower(u.Host) + strings.TrimSuffix(u.Path, "/")
+	return driver.Server(*endpoint)
 }
 
 // IsAddress reports whether name is meant as an address, if not a right one, and not as a path.
@@ -219,10 +224,9 @@ func CheckName(name string) error {
 }
 
 // Same reports whether two names lead to one file, which need not exist yet.
-func Same(a, b string) bool {
-	if bucket, key, err := match.SplitURI(a); err == nil {
-		otherBucket, otherKey, _ := match.SplitURI(b) // a path has neither
-		return bucket == otherBucket && key == otherKey
+func Same(drivers driver.Set, a, b string) bool {
+	if IsAddress(a) || IsAddress(b) {
+		return Canonical(drivers, a) == Canonical(drivers, b)
 	}
 	return sameOnDisk(a, b)
 }

@@ -137,7 +137,8 @@ func Transient(name string) []string {
 	if IsAddress(name) {
 		return nil
 	}
-	return atomicfile.Beside(name)
+	target, _ := Target(name) // then nothing is written
+	return append(atomicfile.Beside(name), target)
 }
 
 // Target returns the file that a local path ends at, after any links. It need not exist.

@@ -45,17 +45,17 @@ func (s *Scan) Join(end record.Terms, steps ...Step) (*Chain, error) {
 		reads, writes = append(reads, terms.Reads...), append(writes, terms.Writes...)
 	}
 	c.demand.Plain = c.demand.Plain && c.demand.Shows&record.FieldETag == 0 && !c.in.Has(record.Resumes|record.Compared)
-	if c.in.Has(record.Compared) { // each commit would make them new again, and a server can have two names
-		for _, f := range writes {
+	for _, f := range writes {
+		// What is written to another server is not in the scan. But a server can have two names, and each
+		// commit of a state would make its files new again.
+		if c.in.Has(record.Compared) || !blob.InS3(f.Name) || s.settings.Files == nil || blob.Server(s.settings.Files) == blob.Server(s.settings.Client) {
 			c.demand.Omit = append(c.demand.Omit, f.Name)
 		}
-	}
-	for _, f := range writes {
 		if !s.question.InS3() { // it may be a local folder
 			c.demand.Omit = append(c.demand.Omit, blob.Transient(f.Name)...)
 		}
 	}
-	return c, refusal.All(append(errs, err, apart(reads, writes))...)
+	return c, refusal.All(append(errs, err, s.apart(reads, writes))...)
 }
 
 // Bare returns the scan without the default exclusions.
@@ -76,11 +76,11 @@ func (s *Scan) checkRoots(end record.Terms) (err error) {
 }
 
 // apart refuses a file that is written, and is also read or written as something else.
-func apart(reads, writes []record.File) error {
+func (s *Scan) apart(reads, writes []record.File) error {
 	var errs []error
 	for i, w := range writes {
 		for _, other := range slices.Concat(reads, writes[:i]) {
-			if blob.Same(other.Name, w.Name) {
+			if blob.Same(s.settings.Effort.Drivers, other.Name, w.Name) {
 				errs = append(errs, refusal.Errorf("%s and %s are the same file, %q: give each its own", other.Role, w.Role, w.Name))
 				break
 			}
@@ -98,7 +98,7 @@ func (c *Chain) Open(ctx context.Context, now time.Time) (*Pass, error) {
 		release()
 		return nil, err
 	}
-	p := &Pass{Stream: stream, Traits: c.in.Traits, Files: c.in.Scan.files, KeepsGoing: c.in.Scan.settings.Effort.KeepGoing, release: release}
+	p := &Pass{Stream: stream, Traits: c.in.Traits, Files: c.in.Scan.files, Own: slices.Clip(d.Omit), KeepsGoing: c.in.Scan.settings.Effort.KeepGoing, release: release}
 	c.in.Scan.latest.Store(p)
 	return p, nil
 }

@@ -19,6 +19,8 @@ type Pass struct {
 	Stream
 	record.Traits
 	Files blob.Store
+	// Own holds the names of the job's own files.
+	Own []string
 	// KeepsGoing says that the user wants what can be had of a listing that fails.
 	KeepsGoing bool
 

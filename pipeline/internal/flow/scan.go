@@ -2,12 +2,15 @@ package flow
 
 import (
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
+	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/origin"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
@@ -62,6 +65,41 @@ func (s *Scan) Settings() Settings { return s.settings }
 
 // Files returns the way to the files of its steps and its sink.
 func (s *Scan) Files() blob.Store { return s.files }
+
+// Canonical returns the name by which a path or an address is compared with others.
+func (s *Scan) Canonical(name string) string { return blob.Canonical(s.settings.Effort.Drivers, name) }
+
+// Store names the server or account that is listed. It is "" for S3, whose client says that.
+func (s *Scan) Store() string {
+	if s.question.InS3() {
+		return ""
+	}
+	return s.Canonical(match.JoinURI(s.question.Sources[0].Bucket, ""))
+}
+
+// Addresses returns all those under which the scan could come upon the files.
+func (s *Scan) Addresses(names ...string) (addresses []string) {
+	var places []string
+	for _, name := range names {
+		places = append(places, s.Canonical(name))
+	}
+	if s.question.InS3() || len(places) == 0 {
+		return places
+	}
+	seen := map[string]bool{}
+	for _, src := range s.question.Sources {
+		if folder := match.JoinURI(src.Bucket, keypath.Folder(src.Prefix)); !seen[folder] {
+			seen[folder] = true
+			root := s.Canonical(folder)
+			for _, place := range places {
+				if below, ok := strings.CutPrefix(place, root); ok {
+					addresses = append(addresses, folder+below)
+				}
+			}
+		}
+	}
+	return addresses
+}
 
 // Reads returns the files of its origin.
 func (s *Scan) Reads() []record.File {

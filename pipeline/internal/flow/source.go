@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/s3scan/s3scan/lister"
-	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/origin"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
@@ -42,10 +41,7 @@ func (s *Scan) newSource(d record.Demand) (_ *source, err error) {
 	} else if d.Shares != nil {
 		src.shares = slices.Clone(d.Shares)
 	}
-	d.Omit, src.stats.Unpriced = slices.Clone(d.Omit), !s.question.InS3()
-	for i, name := range d.Omit {
-		d.Omit[i] = blob.Address(name)
-	}
+	d.Omit, src.stats.Unpriced = s.Addresses(d.Omit...), !s.question.InS3()
 	if src.q, err = s.question.For(d); err != nil {
 		return nil, err
 	}

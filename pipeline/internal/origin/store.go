@@ -38,7 +38,7 @@ func (s Store) Open(q *question.Question, clues *question.Clues, d record.Demand
 	case d.Uploads:
 		return nil, refusal.Errorf("unfinished uploads are listed in S3 alone, and %q is not there: leave out --uploads", bucket+"/")
 	case q.TestsRestored():
-		return nil, refusal.Errorf("only S3 says which objects are restored, and %q is not there: test _file.storage_class", bucket+"/")
+		return nil, refusal.Errorf("only S3 says which objects are restored, and %q is not there: leave out the test of _file.restored", bucket+"/")
 	}
 	r := &listing{clues: clues, q: q, demand: d, effort: s.Effort, hints: cmp.Or(d.Hints, s.Hints), guides: q.NewGuides(clues)}
 	r.effort.Thrifty, r.effort.PositionEvery = r.effort.Thrifty || d.Limit > 0, d.PositionEvery

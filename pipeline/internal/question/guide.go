@@ -1,8 +1,10 @@
 package question
 
 import (
+	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/match"
@@ -21,6 +23,7 @@ type guide struct {
 type Guides struct {
 	q     *Question
 	clues *Clues
+	links atomic.Int64 // that were not followed
 
 	mu         sync.Mutex
 	globs      globs
@@ -53,11 +56,27 @@ func (gs *Guides) Job(share record.Share) lister.Job {
 	src := &gs.q.Sources[share.Job]
 	job := lister.Job{Bucket: src.Bucket, Root: src.Prefix, Work: share.Work, Folders: gs.q.Folders, Versions: gs.q.ListsVersions(), Restores: gs.q.TestsRestored()}
 	if !src.Named() {
+		job.Unfollowed = func(key string) { gs.warnOfLink(match.JoinURI(src.Bucket, key)) }
+		job.Wants = func(key string) bool {
+			d, err := gs.q.ExplainKey(match.JoinURI(src.Bucket, key))
+			return err != nil || d.Kept
+		}
 		if job.Guide = (&guide{gs, share.Job}); gs.wide != nil {
 			job.Guide = alsoGuide{gs.q, src.Bucket, job.Guide, &guide{gs.wide, share.Job}}
 		}
 	}
 	return job
+}
+
+// mostLinks is how many links a pass names.
+const mostLinks = 20
+
+func (gs *Guides) warnOfLink(address string) {
+	if gs.links.Add(1) > mostLinks {
+		gs.clues.Warn("there may be more links that are not followed")
+		return
+	}
+	gs.clues.Warn(fmt.Sprintf("the link %q is not followed, and could lead to files that are asked for: scan it as a resource of its own, or exclude it", address+"/"))
 }
 
 // Below implements [lister.Guide].

@@ -80,6 +80,9 @@ func (q *Question) For(d record.Demand) (*Question, error) {
 	return &pass, refusal.All(pass.Plan.Foresee(q.scopes()))
 }
 
+// Omits reports whether an object is one of the job's own files.
+func (q *Question) Omits(bucket, key string) bool { return len(q.own) > 0 && q.own[place{bucket, key}] }
+
 // Unfiltered returns a question that selects all that fits the layout.
 func (q *Question) Unfiltered() *Question {
 	return &Question{Sources: q.Sources, index: q.index, Plan: q.Plan.Unfiltered(), Options: Options{Folders: q.Folders, Versions: q.ListsVersions()}}

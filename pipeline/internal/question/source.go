@@ -3,10 +3,12 @@ package question
 import (
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/local"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/prune"
@@ -143,10 +145,18 @@ func (q *Question) checkStore() error {
 	if q.ListsVersions() && !q.InS3() {
 		return fmt.Errorf("versions are listed in S3 alone, and %q is not there: leave out --versions and --as-of", first)
 	}
+	if first.Bucket == local.Bucket && q.Plan != nil && q.Plan.TestsFile("_file.storage_class") {
+		return errors.New("a local file has no storage class: leave out the test of _file.storage_class")
+	}
 	return nil
 }
 
 func checkPath(src Source) error {
+	if folder := keypath.Folder(src.Prefix); src.Bucket == local.Bucket {
+		if clean := strings.TrimSuffix(path.Clean("/"+folder), "/") + "/"; clean != "/"+folder {
+			return fmt.Errorf("%q has an empty folder, . or .. in its path: write it as %q", src, local.Bucket+match.Quote(clean+src.Prefix[len(folder):])+src.Glob())
+		}
+	}
 	switch {
 	case len(src.Prefix) > keypath.MaxKey:
 		return fmt.Errorf("the path of %.80q... is longer than the %d bytes that a key can have", src, keypath.MaxKey)

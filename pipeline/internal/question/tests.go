@@ -148,7 +148,7 @@ func (t *Tests) admit(o *lister.Object) Verdict {
 	if entry := t.exclusion(path); entry >= 0 {
 		return Verdict{Excluded, entry}
 	}
-	if len(q.own) > 0 && q.own[place{t.src.Bucket, o.Key}] || !t.src.Named() && blob.IsProbe(o) {
+	if q.Omits(t.src.Bucket, o.Key) || !t.src.Named() && blob.IsProbe(o) {
 		return Verdict{Reason: Own}
 	}
 	if t.guesser != nil && t.src.excludable {
