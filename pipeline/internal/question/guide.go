@@ -56,7 +56,7 @@ func (gs *Guides) Job(share record.Share) lister.Job {
 	src := &gs.q.Sources[share.Job]
 	job := lister.Job{Bucket: src.Bucket, Root: src.Prefix, Work: share.Work, Folders: gs.q.Folders, Versions: gs.q.ListsVersions(), Restores: gs.q.TestsRestored()}
 	if !src.Named() {
-		job.Unfollowed = func(key string) { gs.warnOfLink(match.JoinURI(src.Bucket, key)) }
+		job.Unfollowed = func(key string) { gs.warnOfLink(src, key) }
 		job.Wants = func(key string) bool {
 			d, err := gs.q.ExplainKey(match.JoinURI(src.Bucket, key))
 			return err != nil || d.Kept
@@ -71,12 +71,16 @@ func (gs *Guides) Job(share record.Share) lister.Job {
 // mostLinks is how many links a pass names.
 const mostLinks = 20
 
-func (gs *Guides) warnOfLink(address string) {
+// warnOfLink passes over one that the user has excluded by its name.
+func (gs *Guides) warnOfLink(src *Source, key string) {
+	if path, ok := strings.CutPrefix(key, src.Prefix); ok && src.excludable && match.NewMatcher(gs.q.Exclusions[gs.q.defaults:]...).Match(path) >= 0 {
+		return
+	}
 	if gs.links.Add(1) > mostLinks {
 		gs.clues.Warn("there may be more links that are not followed")
 		return
 	}
-	gs.clues.Warn(fmt.Sprintf("the link %q is not followed, and could lead to files that are asked for: scan it as a resource of its own, or exclude it", address+"/"))
+	gs.clues.Warn(fmt.Sprintf("the link %q is not followed, and could lead to files that are asked for: scan it as a resource of its own, or exclude it", match.JoinURI(src.Bucket, key+"/")))
 }
 
 // Below implements [lister.Guide].
