@@ -9,7 +9,7 @@ import (
 const (
 	// One in turnEvery of the requests in flight, and at least leastTurns, may have its reply read
 	// and waiting for the loop.
-	turnEvery, leastTurns = 8, 8
+	turnEvery, leastTurns = 24, 8
 	// longestTurn is how long a body that is slow to come keeps others waiting. That costs little,
 	// since theirs arrive meanwhile.
 	longestTurn = 50 * time.Millisecond
