@@ -1,5 +1,12 @@
 package main
 
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+)
+
 // economy is the bound on any glob or filter.
 func economy(r result) figure {
 	return requests(r).atMost(1.5*float64(min(r.Flat, r.Walk)) + 10)
@@ -26,10 +33,19 @@ func globRows(b *bench) {
 	}
 
 	b.with(bucket{Shape: "cloudtrail", Keys: 1_300_000}, func(f *fake) {
-		window := b.scan("--partition-path", "{year}/{month}/{day}", "--partition-spec", "year(ts), month(ts), day(ts)",
-			"--since", "2024-03-15", "--until", "2024-03-16")
-		r := f.run(window, job{glob: "AWSLogs/*/CloudTrail/*/*/*/*/*", selects: "AWSLogs/*/CloudTrail/*/202[4]/0[3]/1[5]/*"})
-		b.row("that day, as a window", r, economy(r), show("%s round trips", r.roundTrips()))
+		day := func(n int, flags ...string) result {
+			window := b.scan(append(flags, "--partition-path", "{year}/{month}/{day}", "--partition-spec", "year(ts), month(ts), day(ts)",
+				"--since", fmt.Sprint("2024-03-", n), "--until", fmt.Sprint("2024-03-", n+1))...)
+			return f.run(window, job{glob: "AWSLogs/*/CloudTrail/*/*/*/*/*", selects: fmt.Sprintf("AWSLogs/*/CloudTrail/*/202[4]/0[3]/1[%d]/*", n-10)})
+		}
+		// The start of the process takes a part of one more.
+		trips := func(r result) figure { return show("%s round trips", math.Floor(r.roundTrips())) }
+		cold, hints := day(15), filepath.Join(b.dir, "window.hints")
+		defer os.Remove(hints)
+		if b.row("that day, as a window", cold, economy(cold), trips(cold).atMost(6)) && b.row("the day before, for hints", day(14, "--hints", hints)) {
+			r := day(15, "--hints", hints)
+			b.row("that day, with them", r, trips(r).atMost(3), requests(r).atMost(1.1*float64(cold.requests)))
+		}
 	})
 
 	b.with(bucket{Shape: "users", Keys: b.keys * 45 / 100}, func(f *fake) {

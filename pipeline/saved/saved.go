@@ -143,6 +143,7 @@ func (l *Listing) open(ctx context.Context, path string) error {
 		return refusal.Errorf("its names are relative to the folder that was listed: give that, as in --from-root s3://bucket/folder/")
 	case c.document == nil:
 		l.files, l.fields, l.coverage = []file{{path: path}}, c.fields(), record.CoverageOf(c.parts)
+		l.distinct = l.coverage != nil // one pass wrote it
 		if l.fragment = c.isFragment(); isText && text.wholeKeys {
 			l.root.folder = ""
 		}

@@ -1,6 +1,7 @@
 package cover
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/s3scan/s3scan/lister/internal/guide"
@@ -72,8 +73,14 @@ func (c *Cover) pass(l *Level, n int) {
 		}
 	}
 	var files []store.Entry
-	for l.head += n; l.Open() && l.kinds[l.head] != Subfolder; l.head++ {
+	l.head += n
+	run := slices.Index(l.kinds[l.head:], Subfolder)
+	if run < 0 {
+		run = len(l.kinds) - l.head
+	}
+	for ; run > 0; l.head, run = l.head+1, run-1 {
 		if l.kinds[l.head] == File {
+			files = slices.Grow(files, run)
 			files = append(files, l.entries[l.head])
 		}
 	}

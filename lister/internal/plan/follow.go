@@ -124,6 +124,9 @@ func (p *rangePlanner) move(t *task, c *chain) bool {
 	dead, hasToken := p.Cover.Dead(t.Task, c.After()), p.hasToken(t, c)
 	// A short dead run is not worth a StartAfter, which has to be checked.
 	skips := dead >= c.Until() || dead > c.After() && (!hasToken || c.wasted || p.Guide.Skip(t.Range().Prefix, c.lateKey) >= dead)
+	if skips && t.scouted { // it was flat only to measure, and would jump from one folder to the next in turn
+		t.scouted, c.wasted = false, true
+	}
 	if (skips || c.wasted || !hasToken && (c.claim == nil || c.claim.entries < 2)) && !p.Server.Sure() {
 		return false
 	}

@@ -65,8 +65,9 @@ type Planner struct {
 type task struct {
 	*cover.Task
 	origin
-	seen   int // entries received
-	levels int // of its own that have folders left
+	seen    int  // entries received
+	levels  int  // of its own that have folders left
+	scouted bool // it has reported as a scout, and has not had to jump since
 
 	chains []*chain // one for each gap
 	cuts   []string // the StartAfter of each cut in flight

@@ -84,7 +84,7 @@ func (z *size) add(pages float64, scouted bool) {
 func (p *Planner) reported(t *task) {
 	if t.scout > 0 {
 		p.sizes.at(t.scout).scouts--
-		t.scout = 0
+		t.scout, t.scouted = 0, true
 	}
 }
 

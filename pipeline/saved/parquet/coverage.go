@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -20,6 +21,9 @@ func (label) Read(context.Context, pipeline.Fields, func([]pipeline.Object) erro
 // labelled adds the file's label, if it has one, to its row groups.
 func labelled(groups []pipeline.Listing, f *parquet.File) ([]pipeline.Listing, error) {
 	text, _ := f.Lookup(record.CoverageKey)
+	if !strings.Contains(f.Metadata().CreatedBy, "parquet-go") { // another program has kept the footer, and perhaps not the rows
+		return groups, nil
+	}
 	coverage, err := record.ReadCoverage(text)
 	if coverage != nil {
 		groups = append(groups, label{coverage})
