@@ -117,8 +117,8 @@ func TestAnInventoryByAnyOfItsFiles(t *testing.T) {
 	}
 }
 
-// All that is allocated counts, freed or not, so this bounds the work too.
-func TestASmallFileTakesLittleMemory(t *testing.T) {
+// All that is allocated counts, freed or not, so this bounds the work too. The race detector adds allocations of its own.
+func TestMemoryCostOfASmallFile(t *testing.T) {
 	footer := "\x15\x02\x19\xfc\xff\xff\xff\xff\x07" + strings.Repeat("\x00", 21)
 	for _, c := range []struct{ content, want string }{
 		{"PAR1" + footer + "\x1e\x00\x00\x00PAR1", "4096 columns"},
