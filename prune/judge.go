@@ -141,7 +141,7 @@ func (j *Judge) enter(key string) (name string) {
 		j.known = true
 	}
 	if l := w.top(); l.route.files() != nil && l.rest != never {
-		j.enterName(key, key[n:], same)
+		j.enterName(key[n:], same)
 	} else if !same {
 		j.arrive(*l)
 	}
@@ -149,7 +149,7 @@ func (j *Judge) enter(key string) (name string) {
 }
 
 // enterName is enter in a folder where the layout reads the names of files.
-func (j *Judge) enterName(key, name string, sameFolder bool) {
+func (j *Judge) enterName(name string, sameFolder bool) {
 	w := &j.objects
 	l := *w.top()
 	files := l.route.files()

@@ -58,13 +58,14 @@ func selected(t *testing.T, server *fakes3.Server, args []string, since string) 
 	t.Helper()
 	d, o := pipeline.Dataset{Resources: args[:1]}, pipeline.Options{Since: since, Strict: true, Now: now}
 	for i := 1; i < len(args); i += 2 {
-		if args[i] == "--layout" {
+		switch args[i] {
+		case "--layout":
 			d.Layout = args[i+1]
-		} else if args[i] == "--partition-spec" {
+		case "--partition-spec":
 			d.PartitionSpec = args[i+1]
-		} else if args[i] == "--partition-timezone" {
+		case "--partition-timezone":
 			d.PartitionTimezone = args[i+1]
-		} else {
+		default:
 			o.Exclude = append(o.Exclude, args[i+1])
 		}
 	}
