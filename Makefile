@@ -30,16 +30,16 @@ demo:
 demo-cluster: build
 	@bin/scan fake --bucket trail=cloudtrail:1000000 --bucket out --latency 80ms -- sh cmd/scan-cluster/demo.sh
 
-# Tests of cost list large buckets only to count, and a model runs hundreds of worlds.
-# The race detector makes both many times slower.
-NO_RACE := Cost|RoundTrips|^TestModel
+# Tests of cost list large buckets only to count, a model runs hundreds of worlds, and a sweep
+# hundreds of inputs. The race detector makes all three many times slower.
+NO_RACE := Cost|RoundTrips|^Test(Model|Sweep)
 
 # holding names the folders that have a test file with a line that matches.
 holding = $(sort $(dir $(shell grep -rlE --include '*_test.go' '$(1)' .)))
 
 test:
 	$(call each,$(GO) test $(RACE) -skip '$(NO_RACE)' ./...)
-	$(GO) test -run '$(NO_RACE)' $(call holding,^func Test(Model|\w*(Cost|RoundTrips)))
+	$(GO) test -run '$(NO_RACE)' $(call holding,^func Test(Model|Sweep|\w*(Cost|RoundTrips)))
 
 # Only the tests in files under the tag run, and a package that fails does not stop the rest.
 TAGGED := ^//go:build.*[ (]servers

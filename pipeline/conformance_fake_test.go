@@ -34,7 +34,7 @@ func faultsOf(t *testing.T, text string) fakes3.Faults {
 	return faults
 }
 
-func TestConformanceOfTheFake(t *testing.T) {
+func TestSweepConformanceOfTheFake(t *testing.T) {
 	byDefault := []lister.Options{{}}
 	for _, c := range []struct {
 		faults, header, bucket string

@@ -130,7 +130,7 @@ func refusesVersions(t *testing.T, client *s3.Client, bucket string) {
 	}
 }
 
-func TestConformanceOfVersionsInTheFake(t *testing.T) {
+func TestSweepConformanceOfVersionsInTheFake(t *testing.T) {
 	byDefault := []lister.Options{{}}
 	for _, c := range []struct {
 		faults, header string

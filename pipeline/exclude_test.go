@@ -69,7 +69,7 @@ var offered = regexp.MustCompile(`write ("[^"]*")`)
 
 // Whichever tool an exclusion was written for, what it was to spare is never given, a sound one is never
 // refused, and each form that a refusal offers does what it says.
-func TestAnExclusionInAnotherDialect(t *testing.T) {
+func TestSweepAnExclusionInAnotherDialect(t *testing.T) {
 	for seed := range uint64(1500) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }

@@ -86,7 +86,7 @@ func TestCostOfAWindowInAFlatFolder(t *testing.T) {
 	}
 }
 
-func TestASeekSelectsWhatAPlainFilterDoes(t *testing.T) {
+func TestSweepASeekSelectsWhatAPlainFilterDoes(t *testing.T) {
 	forms := []struct{ template, format string }{
 		{"{name}.{yyyy}-{MM}-{dd}-{HH}.", "N.2006-01-02-15."},
 		{"{name}_{yyyy}-{M}-{d}T{HH}", "N_2006-1-2T15"},

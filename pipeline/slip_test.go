@@ -88,7 +88,7 @@ func drawClause(r *rand.Rand) (sound, spoiled clause) {
 }
 
 // Whatever comes of a slip, it is never a list that has ignored a part of the question.
-func TestOneSlipIsMendedOrRefused(t *testing.T) {
+func TestSweepOneSlipIsMendedOrRefused(t *testing.T) {
 	var rows []row
 	var keys []string
 	for _, partner := range []string{"acme", "globex"} {
@@ -139,7 +139,7 @@ func TestOneSlipIsMendedOrRefused(t *testing.T) {
 }
 
 // A false refusal is a fault too.
-func TestOrdinaryQuestionsPassInSilence(t *testing.T) {
+func TestSweepOrdinaryQuestionsPassInSilence(t *testing.T) {
 	layout := func(name, resource string, a asking) asking {
 		return a.with(func(a *asking) { a.Layout, a.Resources = name, []string{resource} })
 	}

@@ -118,7 +118,7 @@ func TestALayoutIsRightOrRefused(t *testing.T) {
 	}
 }
 
-func TestOneSlipInALayoutIsMendedOrRefused(t *testing.T) {
+func TestSweepOneSlipInALayoutIsMendedOrRefused(t *testing.T) {
 	slips := map[string][]string{
 		"{yyyy}": {"{YYYY}", "{yy}", "%Y", "{year}"}, "{MM}": {"{M}", "{mm}", "%m", "{month}"}, "{M}": {"{MM}", "{m}"},
 		"{dd}": {"{d}", "{DD}", "%d", "{day}"}, "{d}": {"{dd}", "{D}"}, "{HH}": {"{H}", "{hh}", "{hour}"}, "{H}": {"{HH}", "{h}"},

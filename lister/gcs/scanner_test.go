@@ -19,7 +19,7 @@ import (
 	"github.com/s3scan/s3scan/lister/driver"
 )
 
-func TestScannerReadsWhatJSONWrites(t *testing.T) {
+func TestSweepScannerReadsWhatJSONWrites(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.OneOf(rapid.StringN(1, 20, -1), rapid.StringMatching(`[a-z/=é"\\<{\]]{1,9}`), rapid.Just(strings.Repeat("long", 20<<10)))
 		var items []map[string]any

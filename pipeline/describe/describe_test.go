@@ -113,7 +113,7 @@ func randomLayout(r *rand.Rand) (layout string) {
 	return key + pick("", "run_", "export-") + strings.ReplaceAll(date, "-", pick("-", "_")) + clock + pick("/", ".")
 }
 
-func TestGivesBackTheLayoutThatMadeTheKeys(t *testing.T) {
+func TestSweepGivesBackTheLayoutThatMadeTheKeys(t *testing.T) {
 	for seed := range uint64(40) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		layouts, made, all := map[string]string{}, map[string][]string{}, []string{"README.md"}
@@ -236,7 +236,7 @@ func TestTimesNeedEvidence(t *testing.T) {
 	}
 }
 
-func TestAnEstimateIsNearOrNotGiven(t *testing.T) {
+func TestSweepAnEstimateIsNearOrNotGiven(t *testing.T) {
 	keys, err := shapes.New("timestamps", 50_000)
 	if err != nil {
 		t.Fatal(err)
@@ -257,7 +257,7 @@ func TestKeysStayText(t *testing.T) {
 	}
 }
 
-func TestFindsTheEndsOfLargeDatasets(t *testing.T) {
+func TestSweepFindsTheEndsOfLargeDatasets(t *testing.T) {
 	start := time.Date(2022, time.February, 3, 0, 0, 0, 0, time.UTC)
 	for layout, dialects := range map[string][]fakes3.Dialect{
 		"a/{yyyy}/{M}/{d}/{H}/x.json": {"", fakes3.MinIO, fakes3.Directory}, "a/dt={yyyy}-{MM}-{dd}/h={HH}/x": {"", fakes3.SeaweedFS},
@@ -275,7 +275,7 @@ func TestFindsTheEndsOfLargeDatasets(t *testing.T) {
 	}
 }
 
-func TestEveryShapeKeepsToTheBudget(t *testing.T) {
+func TestSweepEveryShapeKeepsToTheBudget(t *testing.T) {
 	for _, name := range slices.DeleteFunc(shapes.Names(), func(name string) bool { return name == "gotree" }) {
 		keys, err := shapes.New(name, 3000)
 		if err != nil {
