@@ -44,8 +44,31 @@ func (s shell) check(line string) error {
 		return Usagef("--exec has a single &, and the shell would not tell if that part failed: for loads side by side, write 'xargs -P 4 -n 100 ./load'")
 	case hidesAnd(syntaxOf(line)):
 		return Usagef("--exec has more after 'a && b', and the shell would go on if a failed: write 'a; b', since any failure ends the line, or 'a && b || exit'")
+	case regexp.MustCompile(`[<>]\(`).MatchString(syntaxOf(line)):
+		return Usagef("--exec has <(...) or >(...), and the shell would not tell if that part failed: use a pipe or a file, as in './unpack | ./load'")
+	case hidesSubstitution(line):
+		return Usagef(`--exec has $(...) or backquotes within a command, and the shell would not tell if that part failed: assign it first, as in 'day=$(date +%%F); ./load "$day"'`)
 	}
 	return nil
+}
+
+// hidesSubstitution reports whether a command's output is used other than in a lone assignment, which has its status.
+func hidesSubstitution(line string) bool {
+	substitutes := regexp.MustCompile("\\$\\(|`").MatchString
+	inert := regexp.MustCompile(`(?s)\\.|<<-?\s*['"\\].*|'[^']*'|"(\\.|[^"\\])*"|\$\(\([^$]*?(\$\w[^$]*?)*\)\)|(^|\s)#[^\n]*`)
+	line = inert.ReplaceAllStringFunc(line, func(part string) string {
+		if part[0] != '"' {
+			return " "
+		} else if part = regexp.MustCompile(`(?s)\\.|\$\(\(`).ReplaceAllString(part, ""); !substitutes(part) {
+			return " "
+		}
+		return part
+	})
+	assignment := regexp.MustCompile(`(^|[;\n&|({]|\b(?:then|do|else|if)\s)\s*\w+="?\$\([^()` + "`" + `]*\)"?[ \t]*($|[;\n&|)])`)
+	for assignment.MatchString(line) {
+		line = assignment.ReplaceAllString(line, "$1 : $2")
+	}
+	return substitutes(line)
 }
 
 // hidesAnd reports whether a list with && that is no condition, and has no ||, comes before another command.

@@ -31,8 +31,14 @@ func TestLinesWhoseFailureCouldGoUnseenAreRefused(t *testing.T) {
 			[]string{
 				"a & b; wait $!", "a && b", "a; b && c;\n", "a &&\n b", "a && b || exit; c", "a 2>&1 >&2", "a '&' \"x&y\" \\&", "if a && b; then c && d; fi", "a # b & c",
 				`while read u; do [ -z "$u" ] && continue; a; done`, "echo $((1 & 2))", "psql <<E\nselect 1 & 2\nE",
+				`d=$(date +%F); a "$d"`, `x="$(a | b)"; y=$(psql -c "select count(*)"); c`, "a '$(b) <(c)' \"\\$(d) >(e)\"", `a "$(($n + 1))" $(($n * 2))`,
+				"while read u; do x=$(a $u); b $x; done", "psql <<'E'\nselect '$(' || `a`\nE",
 			},
-			[]string{"a &", "a & wait", "(a) & b", "a && b; c", "a && b\nc", "while read u; do a && b; done"},
+			[]string{
+				"a &", "a & wait", "(a) & b", "a && b; c", "a && b\nc", "while read u; do a && b; done",
+				"tee >(a) >/dev/null", "while read f; do :; done < <(a)", `echo "loaded $(a)"`, "for f in $(a); do b $f; done", "export X=$(a)",
+				"X=$(a) b", "x=$(a)$(b)", "x=$(a $(b))", "a `b`", `a "'$(b)'"`, "a $((1 + $(b)))", "psql <<E\n$(a)\nE",
+			},
 		},
 		"cmd.exe": {
 			checkForCmd,
