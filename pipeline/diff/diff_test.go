@@ -179,3 +179,30 @@ func TestEveryKeyStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestASideThatWasNotLookedAtProvesNothing(t *testing.T) {
+	server := fakes3.New(fakes3.Options{})
+	for _, key := range []string{"env=old/p=1/a", "env=old/p=1/b", "env=old/p=2/c", "env=new/p=1/a"} {
+		server.Put("b", fakes3.Object{Key: key, Size: 1})
+	}
+	for _, c := range []struct {
+		a, where, want string
+		only           []diff.Change
+	}{
+		{a: "env=old", where: "p == 1", want: "missing p=1/b"},
+		{a: "env=old", where: `env == "old"`, want: "was not looked for"},
+		{a: "env=old", where: `env == "new"`, want: "was not looked for"},
+		{a: "env=old", where: `_file.path LIKE "*=old/*"`, want: "was not looked for"},
+		{a: "env=odl", want: "extra p=1/a"},
+		{a: "env=odl", only: []diff.Change{diff.Missing, diff.Different}, want: "side A is empty"},
+	} {
+		a, b := diff.Side{Resource: "s3://b/" + c.a + "/", Client: server.Client()}, diff.Side{Resource: "s3://b/env=new/", Client: server.Client()}
+		lines, err := differences(t, mustNew(t, a, b, diff.Options{Scan: pipeline.Options{Where: c.where}, Only: c.only, SizeOnly: true}))
+		if doubt, ok := errors.AsType[*pipeline.DoubtError](err); ok && len(lines) == 0 && strings.Contains(doubt.Why, c.want) {
+			continue
+		}
+		if err != nil || strings.Join(lines, ";") != c.want {
+			t.Errorf("%+v: got %q, %v", c, lines, err)
+		}
+	}
+}

@@ -167,8 +167,8 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 		return nil
 	case d.B == nil && m.b.omits(m.a.show(d.A)), d.A == nil && m.a.omits(m.b.show(d.B)):
 		return nil
-	case d.A == nil && m.noA && slices.Contains(m.options.Only, Extra) && !m.options.AllowEmpty:
-		return &record.DoubtError{Why: "side A is empty, so all of B would be extra: " + m.a.pass.WhyEmpty() + "; if that is meant, give --allow-empty"}
+	case d.A == nil && m.noA && len(m.options.Only) > 0 && !m.options.AllowEmpty:
+		return &record.DoubtError{Why: "side A is empty, so all of B would be extra, and nothing missing: " + m.a.pass.WhyEmpty() + "; if that is meant, give --allow-empty"}
 	case d.B == nil:
 		d.Path, d.Change = m.a.show(d.A), Missing
 		if m.wants(Missing) {

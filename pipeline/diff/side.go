@@ -19,6 +19,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 	"github.com/s3scan/s3scan/pipeline/internal/text"
+	"github.com/s3scan/s3scan/prune"
 )
 
 type side struct {
@@ -148,6 +149,8 @@ type cursor struct {
 	inner   string // where it lies in the other side, if it does
 	partial bool   // its listing has failed
 	gap     error  // why; set before batches is closed
+
+	judge *prune.Judge // of the paths that it lacks; made when first needed
 }
 
 // fill runs the pass. A failure that the user asked to go on from is kept as the gap.
@@ -191,6 +194,16 @@ func (c *cursor) next(ctx context.Context) (*pipeline.Object, error) {
 func (c *cursor) overlooks(path string) error {
 	if err := c.pass.Overlooks(c.bucket(), c.prefix+path); err != nil {
 		return c.failure(err)
+	}
+	if q := c.pass.Question(); !q.Plan.Idle() && !strings.HasPrefix(path, "../") {
+		if c.judge == nil {
+			tests := q.NewSelector().For(0)
+			c.judge = tests.Judge()
+		}
+		if !c.judge.WhyKey(c.prefix + path).Kept {
+			return c.failure(&record.DoubtError{Why: fmt.Sprintf("the filter rules out %q and keeps that path on the other side, so it was not looked for here: "+
+				"test only what lies below both folders", match.JoinURI(c.bucket(), c.prefix+path))})
+		}
 	}
 	return nil
 }
