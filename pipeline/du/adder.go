@@ -13,6 +13,7 @@ import (
 
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/prune"
 )
 
@@ -48,11 +49,12 @@ func (t *tally) times() Times {
 type adder struct {
 	Options
 	readers   []column
-	perFile   bool        // some column is
-	uploading bool        // the pages are those of Options.Uploads
-	unbilled  bool        // AWS's rules do not apply, or the classes are not known
-	plan      *prune.Plan // says which dates and values Gaps expects
-	overview  *overview   // nil but for Page
+	perFile   bool              // some column is
+	uploading bool              // the pages are those of Options.Uploads
+	unbilled  bool              // AWS's rules do not apply, or the classes are not known
+	plan      *prune.Plan       // says which dates and values Gaps expects
+	sources   []question.Source // whose paths name values too
+	overview  *overview         // nil but for Page
 
 	// index leads from the hash of a group's id, or the next free number, to its place in ids and
 	// groups. A map of strings would read them all again each time it grows, and in each collection.

@@ -15,7 +15,7 @@ import (
 
 // It is noon on 15 March 2024.
 func TestGapsReachTheWindow(t *testing.T) {
-	for _, c := range []struct{ name, by, folders, since, until, where, spec, zone, layout, want string }{
+	for _, c := range []struct{ name, resources, by, folders, since, until, where, spec, zone, layout, want string }{
 		{name: "stopped", folders: "dt=2024-03-12", since: "3d", want: "2024-03-13 2024-03-14"},
 		{name: "began late", folders: "dt=2024-03-14", since: "3d", want: "2024-03-12 2024-03-13"},
 		{name: "today is not due", by: "p,dt", folders: "p=a/dt=2024-03-14 p=a/dt=2024-03-15 p=b/dt=2024-03-14", since: "24h"},
@@ -36,13 +36,19 @@ func TestGapsReachTheWindow(t *testing.T) {
 		{name: "not wanted", by: "p,dt", folders: "p=b/dt=2024-03-14", since: "1d", where: `p != "a"`},
 		{name: "pairs", by: "p,r,dt", folders: "p=a/r=x/dt=2024-03-14", since: "1d", where: `p == "a" AND r == "x" OR p == "b" AND r == "y"`, want: "b,y,2024-03-14"},
 		{name: "a key that is not named", by: "p,r,dt", folders: "p=a/r=x/dt=2024-03-14", since: "1d", where: `p IN ("a", "b")`, want: "b,,2024-03-14"},
+		{name: "a resource", resources: "s3://b/p=a%20b/ s3://b/p=b/", by: "p,dt", folders: "p=b/dt=2024-03-14", since: "1d", want: "a b,2024-03-14"},
+		{name: "a group", resources: "s3://b/*/p={a,ab,b}/**", by: "p,dt", folders: "x/p=b/dt=2024-03-14", since: "1d", want: "a,2024-03-14 ab,2024-03-14"},
+		{name: "a range", resources: "s3://b/p={01..03}/**", by: "p,dt", folders: "p=02/dt=2024-03-14", since: "1d", where: "p != 3", want: "01,2024-03-14"},
+		{name: "named twice", resources: "s3://b/p=a/ s3://b/p={a,b}/**", by: "p,dt", folders: "p=b/dt=2024-03-14", since: "1d", where: `p IN ("a", "b")`, want: "a,2024-03-14"},
+		{name: "a group of pairs", resources: "s3://b/{p=a/r=x,p=b/r=y}/**", by: "p,r,dt", folders: "p=a/r=x/dt=2024-03-14", since: "1d", want: "b,y,2024-03-14"},
+		{name: "a wildcard", resources: "s3://b/p=*/**", by: "p,dt", folders: "p=b/dt=2024-03-14", since: "1d"},
 		{name: "nothing is due", folders: "dt=2024-03-15", since: "6h", want: "no whole day has ended"},
 	} {
 		server := fakes3.New(fakes3.Options{})
 		for folder := range strings.FieldsSeq(c.folders) {
 			server.Put("b", fakes3.Object{Key: folder + "/f", Size: 1})
 		}
-		d := pipeline.Dataset{Resources: []string{"s3://b"}, PartitionSpec: c.spec, PartitionTimezone: c.zone, Layout: c.layout}
+		d := pipeline.Dataset{Resources: strings.Fields(cmp.Or(c.resources, "s3://b")), PartitionSpec: c.spec, PartitionTimezone: c.zone, Layout: c.layout}
 		scan, err := pipeline.New(server.Client(), d.WholeFolders(), pipeline.Options{Since: c.since, Until: c.until, Where: c.where, Now: now})
 		if err != nil {
 			t.Fatal(c.name, err)

@@ -64,7 +64,7 @@ type Options struct {
 	Page bool
 	// Gaps gives, in place of the groups, the dates that are over and have no object. They run from the
 	// first that has one to the last, or in a [Result] to the ends of the scan's window, where a value
-	// that its filter names is expected too.
+	// that its filter or a resource names is expected too.
 	// By must name year, month, day and hour, as far as wanted, or a path key that holds
 	// dates. Each combination of the other columns has gaps of its own.
 	Gaps bool

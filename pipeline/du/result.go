@@ -64,7 +64,7 @@ func (r result) Write(ctx context.Context, pass *flow.Pass, dst *output.Destinat
 		r.Roots = append(r.Roots, src.Root())
 	}
 	a := newAdder(r.Options)
-	a.plan, a.unbilled = q.Plan, !inS3(r.Roots[0]) || pass.Fields&pipeline.FieldStorageClass == 0
+	a.plan, a.sources, a.unbilled = q.Plan, q.Sources, !inS3(r.Roots[0]) || pass.Fields&pipeline.FieldStorageClass == 0
 	err := pass.Each(ctx, func(b record.Batch) error {
 		a.uploading = b.Uploads
 		a.add(b.Objects)

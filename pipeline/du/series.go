@@ -56,7 +56,7 @@ func (r *Report) series(s spelling) (all []*series) {
 	return all
 }
 
-// expect adds the series that the filter names and no object has, with null for what it does not name. Of the
+// expect adds the series that the filter or a resource names and no object has, with null for what it does not name. Of the
 // columns that it confines to some values, each combination is expected.
 func (a *adder) expect(all []*series, s spelling) ([]*series, error) {
 	blank := make([]pipeline.Partition, len(a.readers))
@@ -91,14 +91,19 @@ func (a *adder) expect(all []*series, s spelling) ([]*series, error) {
 			sets[0] = with(sets[0], i, values)
 		}
 	}
-	for _, rows := range slices.Backward(sets) {
+	inResources, err := namedBy(a.sources, blank, all)
+	if err != nil {
+		return nil, err
+	}
+	for _, rows := range slices.Backward(append(sets, inResources...)) {
 		named := func(i int) bool { return s.beside(i) && !rows[0][i].Null }
 		have := map[string]bool{}
 		for _, one := range all {
 			have[idOf(one.values, named)] = true
 		}
 		for _, row := range rows {
-			if !have[idOf(row, named)] {
+			if id := idOf(row, named); !have[id] {
+				have[id] = true
 				all = append(all, &series{values: row})
 			}
 		}
