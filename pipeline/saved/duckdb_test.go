@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/s3scan/s3scan/fakes3/servers"
@@ -37,6 +38,13 @@ func TestFilesThatDuckDBWrote(t *testing.T) {
 		if out, err := exec.CommandContext(t.Context(), duckdb, "-c", query).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v: %s", c.name, err, out)
 		}
-		expect(t, path, withParquet, pipeline.AllFields, want)
+		options := withParquet
+		if c.name == "semicolons.csv.gz" { // under an Inventory's columns, a key with a + has two readings
+			if got := told(path, options); !strings.Contains(got, "may be URL-encoded") {
+				t.Errorf("%s: got %.200q", c.name, got)
+			}
+			options.Format = "csv"
+		}
+		expect(t, path, options, pipeline.AllFields, want)
 	}
 }
