@@ -27,7 +27,7 @@ import (
 )
 
 // killScan kills the parent of the load's guard.
-const killScan = `kill -9 $(cut -d ' ' -f 4 /proc/$PPID/stat)`
+const killScan = `scan=$(cut -d ' ' -f 4 /proc/$PPID/stat); kill -9 $scan`
 
 // loadPoints are the loads that kill their scan: before, amid and after their work.
 var loadPoints = []string{

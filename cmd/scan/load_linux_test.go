@@ -21,7 +21,7 @@ func TestALoadMustReadItsList(t *testing.T) {
 			[]string{"cat", "cat /dev/stdin", "sleep 0.1; cat /dev/stdin", "head -3", "while read a; do :; done", "dd bs=1M count=1 iflag=fullblock"},
 			[]string{"head -1", "head -2", "head -1; sleep 0.1", "read a", `sh -c "cat &"`, "head -1 /dev/stdin"},
 		},
-		{"", []string{"test $(wc -l) = 5000", "xargs true"}, []string{"head -1", "head -4999", "true"}},
+		{"", []string{"n=$(wc -l); test $n = 5000", "xargs true"}, []string{"head -1", "head -4999", "true"}},
 		{"--limit 3 --format parquet", []string{"tail -c 4 | grep PAR1", "test -f /dev/stdin; tail -c 4 /dev/stdin | grep PAR1"}, []string{"true", `sh -c "cat &"`}},
 		{"--limit 3 -o ./new.csv", []string{"cat", "cat new.csv", `cat "$PWD/new.csv"`, `cat $OUT`}, []string{"true", "echo renew.csv new.csv.old"}},
 	} {
@@ -57,7 +57,7 @@ END
 %s`
 	for name, c := range map[string]struct{ kill, prefix, start string }{
 		"alone":          {killScan, "setsid", "bash job"},
-		"with its group": {strings.Replace(killScan, "$(", "-$(", 1), "setsid", "bash job"},
+		"with its group": {strings.Replace(killScan, "$scan", "-$scan", 1), "setsid", "bash job"},
 		"on a terminal":  {"true < /dev/tty; " + killScan, "", "script -qec 'bash job' /dev/null"},
 	} {
 		t.Run(name, func(t *testing.T) {
