@@ -143,9 +143,11 @@ func delayed(delay func() time.Duration) func(*s3.Options) {
 		mu.Lock()
 		d := delay()
 		mu.Unlock()
-		select {
-		case <-time.After(d):
-		case <-r.Context().Done():
+		if d > 0 { // in simulated time, timers that are due at once can crash the race detector
+			select {
+			case <-time.After(d):
+			case <-r.Context().Done():
+			}
 		}
 		return next.Do(r)
 	})
