@@ -81,8 +81,9 @@ func TestFlagsLieOverVariablesOverTheProfile(t *testing.T) {
 
 func TestEveryFlagIsInTheDocs(t *testing.T) {
 	var docs []byte
-	for _, page := range []string{"scale-out.md", "command.md"} {
-		text, err := os.ReadFile(filepath.Join("..", "..", "docs", page))
+	pages, _ := filepath.Glob(filepath.Join("..", "..", "docs", "*.md"))
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
 		}
