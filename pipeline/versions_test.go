@@ -115,7 +115,9 @@ func TestVersionsArePrunedAsObjectsAre(t *testing.T) {
 	})
 }
 
-func TestOneLongHistoryCostsFlatMemory(t *testing.T) {
+func TestOneLongHistoryCostsFlatMemory(t *testing.T) { synctest.Test(t, oneLongHistory) }
+
+func oneLongHistory(t *testing.T) {
 	server := fakeWith(t, fakes3.Options{}, fakes3.Versioned(fakes3.Sorted("k"), fakes3.MaxVersions))
 	var n int64
 	var heaps []int64
@@ -125,7 +127,9 @@ func TestOneLongHistoryCostsFlatMemory(t *testing.T) {
 		}
 		if n++; n == fakes3.MaxVersions/10 || n == fakes3.MaxVersions*8/10 {
 			var m runtime.MemStats
+			synctest.Wait() // so that the channels are full at both looks
 			runtime.GC()
+			runtime.GC() // which empties the pools
 			runtime.ReadMemStats(&m)
 			heaps = append(heaps, int64(m.HeapAlloc))
 		}
