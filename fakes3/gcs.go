@@ -202,17 +202,8 @@ func (x *exchange) listGCS(b *bucket) *apiError {
 		next.marker, next.folder = string(doc.last), doc.lastIsFolder
 	}
 	var token string
-	switch {
-	case !more:
-	case f.StuckToken && x.Token != "":
-		token = x.Token
-	case q.at.previous != "":
-		token = q.at.previous
-	default:
-		if f.CycleToken {
-			next.previous = x.Token
-		}
-		token = next.token()
+	if more {
+		token = next.tokenAfter(q.at, x.Token, f)
 	}
 	x.sendListing(doc.finish(token))
 	return nil

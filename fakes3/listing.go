@@ -148,17 +148,8 @@ func (x *exchange) list(b *bucket) {
 	}
 
 	var token string
-	switch {
-	case !truncated || f.MissingToken:
-	case f.StuckToken && q.token != "":
-		token = q.token
-	case q.at.previous != "":
-		token = q.at.previous
-	default:
-		if f.CycleToken {
-			next.previous = q.token
-		}
-		token = next.token()
+	if truncated && !f.MissingToken {
+		token = next.tokenAfter(q.at, q.token, f)
 	}
 	x.sendListing(doc.finish(x.Bucket, truncated, token))
 }

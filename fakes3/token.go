@@ -33,6 +33,19 @@ func (p position) token() string {
 	return "1" + base64.StdEncoding.EncodeToString(b)
 }
 
+// tokenAfter is the token for a request that was at from, by the token sent, as the faults of paging leave it.
+func (p position) tokenAfter(from position, sent string, f *injector) string {
+	switch {
+	case f.StuckToken && sent != "":
+		return sent
+	case from.previous != "":
+		return from.previous
+	case f.CycleToken:
+		p.previous = sent
+	}
+	return p.token()
+}
+
 // mask hides, or shows again, what follows the checksum.
 func mask(b []byte) {
 	for i := 8; i < len(b); i++ {
