@@ -81,12 +81,17 @@ func TestEveryKeyOnce(t *testing.T) {
 			}
 		}
 		synctest.Test(t, func(t *testing.T) {
-			f := plan(t, serve(opts, keys).Client(), "s3://out/job", 1+rng.IntN(3), pipeline.Options{}, globs...)
+			server := serve(opts, keys)
+			f := plan(t, server.Client(), "s3://out/job", 1+rng.IntN(3), pipeline.Options{}, globs...)
 			tasks, err := f.runAll(shard.RunOptions{
 				Effort: lister.Options{Concurrency: []int{1, 4, 256}[rng.IntN(3)]}, Budget: time.Duration(rng.IntN(8)) * time.Second,
 			})
 			if err == nil {
 				handedBack += tasks - f.Shards()
+				_, err = f.commit()
+			}
+			if err == nil {
+				server.SetFaults(fakes3.Faults{}) // the test's own reading of the parts has no retries
 				err = f.holds(want)
 			}
 			if err != nil && (!errors.Is(err, lister.ErrDisorder) || faults != "dialect=suffixed" && faults != "dialect=seaweedfs") {
