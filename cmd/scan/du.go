@@ -64,6 +64,7 @@ error. Only --gaps has the default exclusions.`,
 		addCheckpoint(cmd, &d.job.Checkpoint)
 	})
 	addHints(cmd, &d.job.Hints)
+	cmd.Flags().Lookup("limit").Hidden = true // it is refused, with the reason
 	d.AddDefaultExcludes(cmd)
 	return cmd
 }

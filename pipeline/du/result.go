@@ -29,6 +29,7 @@ func (r result) Terms() record.Terms {
 	terms := record.Terms{Who: "the result", Needs: pipeline.FieldSize, Asks: record.Demand{Bare: !r.Gaps, Excluded: true, Total: true, Uploads: r.Uploads}, Not: map[record.Trait]string{
 		record.Deletions: "what has been deleted has no size to add up: leave out --deleted",
 		record.Endless:   "sums are of one listing: leave out --watch",
+		record.Limited:   "a sum of some objects would pass for that of all: leave out --limit, and narrow the pattern, or for fewer rows give --top",
 	}}
 	for _, column := range r.readers() {
 		terms.Needs |= column.needs
@@ -38,12 +39,6 @@ func (r result) Terms() record.Terms {
 	}
 	if r.Wide || r.Page {
 		terms.Shows = pipeline.FieldStorageClass | pipeline.FieldModified
-	}
-	if r.Page {
-		terms.Not[record.Limited] = "the page shows totals of the whole list: leave out --limit"
-	}
-	if r.Gaps || r.Uploads {
-		terms.Not[record.Limited] = "--gaps and --uploads need the whole list: leave out --limit"
 	}
 	if r.Gaps {
 		terms.Not[record.Versions] = "--gaps goes by the data that is there now: leave out --versions and --as-of"
