@@ -53,7 +53,7 @@ both sides. With --as-of, A is the resource then, and B the resource now.`,
   scan diff s3://data --from monday.parquet
   scan diff s3://data --as-of 24h
   scan diff s3://old s3://new --other-profile new --only missing,different -o copy.csv --format s3batch`,
-		Annotations: map[string]string{cli.Footer: "Exit status: 0 the same, 1 not the same, 2 bad usage, 3 a side is NOT complete."},
+		Annotations: map[string]string{cli.Footer: "Exit status: 0 the same, 1 not known to be, 2 bad usage, 3 a side is NOT complete."},
 		RunE:        d.run,
 	}
 	cli.Group(cmd, "Compare", func(f *pflag.FlagSet) {
@@ -134,7 +134,8 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	switch sum := c.Summary(); {
 	case err != nil:
 		return err
-	case sum.Differences() > 0 && (len(d.only) == 0 || sum.Count(d.changes()...) > 0):
+	case sum.Differences() > 0 && (len(d.only) == 0 || sum.Count(d.changes()...) > 0),
+		sum.Unknown > 0 && slices.Contains(d.changes(), diff.Different): // each may be different
 		return differError{sum, d.adviseOnUnknown(a, b)}
 	case d.quiet:
 	case sum.Differences() > 0:
