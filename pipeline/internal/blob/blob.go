@@ -139,8 +139,8 @@ func (s Store) At(name string) (Place, error) {
 	case match.InS3(bucket):
 		return s.bucket, nil
 	case s.bucket != nil:
-		if files, ok := s.bucket.effort.Drivers.For(bucket).(driver.Files); ok {
-			return driven{s.bucket, files}, nil
+		if _, ok := s.bucket.effort.Drivers.For(bucket).(driver.Files); ok {
+			return driven{s.bucket}, nil
 		}
 	}
 	return nil, refusal.Errorf("there is no driver that keeps files at such an address")

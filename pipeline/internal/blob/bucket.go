@@ -46,7 +46,7 @@ func (b *bucket) Stat(ctx context.Context, name string) (Info, error) {
 		return Info{Folder: true}, nil
 	}
 	info, err := o.Stat(ctx)
-	return Info{Size: info.Size, Modified: info.Modified, etag: info.ETag}, err
+	return Info{Size: info.Size, Modified: info.Modified, etag: info.Version}, err
 }
 
 type countedReader struct {
@@ -61,15 +61,12 @@ func (b *bucket) Open(ctx context.Context, name string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{Info: Info{Size: r.Size, Modified: r.Modified, etag: r.ETag}, ReadCloser: countedReader{r, &b.moved}}, nil
+	return &Reader{Info: Info{Size: r.Size, Modified: r.Modified, etag: r.Version}, ReadCloser: countedReader{r, &b.moved}}, nil
 }
 
 func (b *bucket) OpenAt(ctx context.Context, name string) (Section, error) {
 	r, err := b.object(name).OpenAt(ctx)
-	if err != nil {
-		return Section{}, err
-	}
-	return Section{io.NewSectionReader(r, 0, r.Size), io.NopCloser(nil)}, nil
+	return Section{r, io.NopCloser(nil)}, err
 }
 
 type countedWriter struct {

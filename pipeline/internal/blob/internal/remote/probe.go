@@ -15,8 +15,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-
-	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
 // ErrNoConditions says that a server cannot be relied on to keep two writers apart.
@@ -53,7 +51,7 @@ func (o Object) Probe(ctx context.Context, inParts bool) (err error) {
 		if _ = r.Close(); err != nil || string(text) != probeText {
 			return cmp.Or(err, ErrNoProbe)
 		}
-		etag = r.ETag
+		etag = r.Version
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -75,20 +73,16 @@ func (o Object) Probe(ctx context.Context, inParts bool) (err error) {
 
 // probe takes the object's ETag, and fills it in if it is empty.
 func (o Object) probe(ctx context.Context, inParts bool, etag *string) error {
-	write := o.putProbe
-	if inParts {
-		write = o.uploadProbe
-	}
 	// refused makes one write, and reports whether its condition stopped it.
 	refused := func(c Condition) (bool, error) {
-		err := write(ctx, c)
+		err := o.writeProbe(ctx, inParts, c)
 		switch status, code := answer(err); {
 		case status == http.StatusPreconditionFailed:
 			return true, nil
 		case status == http.StatusConflict: // with another probe
 			return c.IfMatch == "" || c.IfMatch == wrongETag, nil
 		case notImplemented(err):
-			if err := write(ctx, Condition{}); err != nil { // something else is not, such as encryption
+			if err := o.writeProbe(ctx, inParts, Condition{}); err != nil { // something else is not, such as encryption
 				return false, Failure(err)
 			}
 			return false, fmt.Errorf("%w: it answers %s", ErrNoConditions, code)
@@ -114,14 +108,14 @@ func (o Object) probe(ctx context.Context, inParts bool, etag *string) error {
 	// A server that refuses the right ETag too would make every commit look overtaken.
 	if *etag == "" {
 		info, err := o.Stat(ctx)
-		if *etag = info.ETag; err != nil || *etag == "" {
+		if *etag = info.Version; err != nil || *etag == "" {
 			return cmp.Or(err, fmt.Errorf("%w: it gives no ETag", ErrNoConditions))
 		}
 	}
 	if stopped, err = refused(Condition{IfMatch: *etag}); err != nil || !stopped {
 		return err
 	}
-	if after, err := o.Stat(ctx); err != nil || after.ETag != *etag {
+	if after, err := o.Stat(ctx); err != nil || after.Version != *etag {
 		return err
 	}
 	return fmt.Errorf("%w: it refuses If-Match with the object's own ETag", ErrNoConditions)
@@ -129,37 +123,19 @@ func (o Object) probe(ctx context.Context, inParts bool, etag *string) error {
 
 const wrongETag = `"00000000000000000000000000000000"`
 
-func (o Object) putProbe(ctx context.Context, c Condition) error {
-	_, err := s3conn.Do(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*s3.PutObjectOutput, error) {
-		in := &s3.PutObjectInput{Bucket: &o.Bucket, Key: &o.Key, Body: strings.NewReader(probeText), ContentMD5: o.md5([]byte(probeText)), RequestPayer: o.payer()}
-		in.IfMatch, in.IfNoneMatch = c.headers()
-		return vouched(o.Conn.Client().PutObject(ctx, in, option))
-	})
-	return err
-}
-
-func (o Object) uploadProbe(ctx context.Context, c Condition) error {
-	u := &Upload{ctx: ctx, object: o}
+func (o Object) writeProbe(ctx context.Context, inParts bool, c Condition) error {
+	if !inParts {
+		_, err := o.put(ctx, []byte(probeText), nil, c)
+		return err
+	}
+	u := &Upload{ctx: ctx, object: o, parts: []*types.CompletedPart{{PartNumber: aws.Int32(1)}}}
 	if err := u.begin(); err != nil {
 		return err
 	}
 	defer u.discard()
-	part, err := s3conn.Do(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*s3.UploadPartOutput, error) {
-		return vouched(o.Conn.Client().UploadPart(ctx, &s3.UploadPartInput{
-			Bucket: &o.Bucket, Key: &o.Key, UploadId: u.id, PartNumber: aws.Int32(1),
-			Body: strings.NewReader(probeText), ContentMD5: o.md5([]byte(probeText)), RequestPayer: o.payer(),
-		}, option))
-	})
-	if err != nil {
+	if err := u.putPart(ctx, u.parts[0], []byte(probeText)); err != nil {
 		return err
 	}
-	in := s3.CompleteMultipartUploadInput{
-		Bucket: &o.Bucket, Key: &o.Key, UploadId: u.id, RequestPayer: o.payer(),
-		MultipartUpload: &types.CompletedMultipartUpload{Parts: []types.CompletedPart{{ETag: part.ETag, PartNumber: aws.Int32(1)}}},
-	}
-	in.IfMatch, in.IfNoneMatch = c.headers()
-	if _, err = call(ctx, o, (*s3.Client).CompleteMultipartUpload, in); err == nil {
-		u.id = nil
-	}
+	_, err := u.complete(c)
 	return err
 }

@@ -1,10 +1,11 @@
-// Package remote reads and writes single S3 objects, as sturdily as the lister lists.
+// Package remote reads and writes single objects, in S3 or through a driver, as sturdily as the lister lists.
 //
 // Its errors do not name the object, which the caller does. That for a missing object is
 // fs.ErrNotExist, that for a denied one fs.ErrPermission, and the lister's Err variables match too.
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,17 +36,18 @@ var ErrChanged error = driver.Changed
 type Store struct {
 	Conn         *s3conn.Conn
 	RequestPayer bool
+	drivers      driver.Set
 }
 
-// Connect returns a Store with the patience, the payer and the logger of effort. Its limits on
+// Connect returns a Store with the drivers, the patience, the payer and the logger of effort. Its limits on
 // requests are left out: they are for the listing, whose result must still be written.
 func Connect(client *s3.Client, effort lister.Options) Store {
-	return Store{s3conn.New(client, patience(effort)), effort.RequestPayer}
+	return Store{s3conn.New(client, patience(effort)), effort.RequestPayer, effort.Drivers}
 }
 
 // Beside is [Connect] on the connections and regions of conn.
 func Beside(conn *s3conn.Conn, effort lister.Options) Store {
-	return Store{conn.With(patience(effort)), effort.RequestPayer}
+	return Store{conn.With(patience(effort)), effort.RequestPayer, effort.Drivers}
 }
 
 func patience(effort lister.Options) s3conn.Options {
@@ -56,10 +58,17 @@ func patience(effort lister.Options) s3conn.Options {
 type Object struct {
 	Store
 	Bucket, Key string
+	files       driver.Files // nil in S3
 }
 
 // Object returns an object by its bucket, which may be an access point's ARN, and its key.
-func (s Store) Object(bucket, key string) Object { return Object{s, bucket, key} }
+func (s Store) Object(bucket, key string) Object {
+	o := Object{Store: s, Bucket: bucket, Key: key}
+	if !match.InS3(bucket) {
+		o.files, _ = s.drivers.For(bucket).(driver.Files)
+	}
+	return o
+}
 
 // A scheme has two letters or more, so that C://list is a file.
 var scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://`)
@@ -76,40 +85,37 @@ func Parse(address string) (bucket, key string, err error) {
 	return bucket, key, nil
 }
 
-// Info describes one version of an object.
-type Info struct {
-	// Size is -1 if the server did not say.
-	Size int64
-	// ETag is as the server sent it, with its quotes.
-	ETag     string
-	Modified time.Time
-}
+// Info describes one version of an object. In S3 its Version is the ETag as the server sent it,
+// which may be none, and its Size is -1 if the server did not say.
+type Info = driver.Info
 
-func infoOf(size *int64, etag *string, modified *time.Time) Info {
-	if size == nil {
-		size = aws.Int64(-1)
-	}
-	return Info{*size, aws.ToString(etag), aws.ToTime(modified)}
+func infoOf(size *int64, etag *string, modified *time.Time, m mark) Info {
+	return Info{Size: *cmp.Or(size, aws.Int64(-1)), Version: aws.ToString(etag), Modified: aws.ToTime(modified), Mark: m[markName]}
 }
 
 // Stat describes the object as it is now.
 func (o Object) Stat(ctx context.Context) (Info, error) {
-	out, err := o.head(ctx)
-	if err != nil {
-		return Info{}, o.readFailure(ctx, err)
-	}
-	return infoOf(out.ContentLength, out.ETag, out.LastModified), nil
+	info, err := o.head(ctx)
+	return info, o.readFailure(ctx, err)
 }
 
-func (o Object) head(ctx context.Context) (*s3.HeadObjectOutput, error) {
-	return call(ctx, o, (*s3.Client).HeadObject, s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key, RequestPayer: o.payer()})
+func (o Object) head(ctx context.Context) (Info, error) {
+	if o.files != nil {
+		return s3conn.Send(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, doer driver.Doer) (Info, error) {
+			return o.files.Stat(ctx, doer, o.Bucket, o.Key)
+		})
+	}
+	out, err := call(ctx, o, (*s3.Client).HeadObject, s3.HeadObjectInput{Bucket: &o.Bucket, Key: &o.Key, RequestPayer: o.payer()})
+	if err != nil {
+		return Info{}, err
+	}
+	return infoOf(out.ContentLength, out.ETag, out.LastModified, out.Metadata), nil
 }
 
 // call makes a request that has no body, and whose reply is read whole.
 func call[In, Out any](ctx context.Context, o Object, operation func(*s3.Client, context.Context, *In, ...func(*s3.Options)) (*Out, error), in In) (*Out, error) {
 	return s3conn.Do(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*Out, error) {
-		in := in // the SDK may change it
-		return vouched(operation(o.Conn.Client(), ctx, &in, option))
+		return vouched(operation(o.Conn.Client(), ctx, new(in), option)) // a copy, which the SDK may change
 	})
 }
 
@@ -153,7 +159,7 @@ func (s Store) payer() types.RequestPayer {
 // readFailure settles a denial by a listing. S3 does not say that an object is missing to someone
 // whose right to list stops at a prefix.
 func (o Object) readFailure(ctx context.Context, err error) error {
-	if errors.Is(err, s3conn.Denied) {
+	if errors.Is(err, s3conn.Denied) && o.files == nil {
 		out, listErr := call(ctx, o, (*s3.Client).ListObjectsV2, s3.ListObjectsV2Input{Bucket: &o.Bucket, Prefix: &o.Key, RequestPayer: o.payer()})
 		if listErr == nil && out.IsTruncated != nil && !*out.IsTruncated &&
 			!slices.ContainsFunc(out.Contents, func(c types.Object) bool { return aws.ToString(c.Key) == o.Key }) {
@@ -196,6 +202,9 @@ func notImplemented(err error) bool {
 	return status == http.StatusNotImplemented || code == "NotImplemented"
 }
 
-func broken(err error) error {
-	return s3conn.Again(s3conn.Always, fmt.Errorf("%w: the reply broke off: %w", s3conn.Unreachable, err))
+func optional(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
 }

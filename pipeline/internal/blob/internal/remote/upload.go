@@ -29,7 +29,7 @@ const (
 	strayAge = 7 * 24 * time.Hour
 )
 
-// An Upload writes an object of unknown size, which appears whole or not at all: by one PutObject
+// An Upload writes an S3 object of unknown size, which appears whole or not at all: by one PutObject
 // if it stays small, and otherwise in parts. It ends with Commit or Abort.
 type Upload struct {
 	ctx       context.Context
@@ -118,23 +118,47 @@ func (u *Upload) sendPart() error {
 			return err
 		}
 	}
-	o, data, part := u.object, u.buf, &types.CompletedPart{PartNumber: aws.Int32(int32(len(u.parts) + 1))}
+	data, part := u.buf, &types.CompletedPart{PartNumber: aws.Int32(int32(len(u.parts) + 1))}
 	u.buf, u.parts = nil, append(u.parts, part)
 	u.group.Go(func() error {
-		sum := o.md5(data)
-		out, err := s3conn.Do(u.groupCtx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*s3.UploadPartOutput, error) {
-			return vouched(o.Conn.Client().UploadPart(ctx, &s3.UploadPartInput{
-				Bucket: &o.Bucket, Key: &o.Key, UploadId: u.id, PartNumber: part.PartNumber,
-				Body: bytes.NewReader(data), ContentMD5: sum, RequestPayer: o.payer(),
-			}, option))
-		})
+		err := u.putPart(u.groupCtx, part, data)
 		if err == nil {
-			part.ETag = out.ETag
 			u.spare <- data
 		}
 		return err
 	})
 	return nil
+}
+
+// putPart sends one part, and fills in its ETag.
+func (u *Upload) putPart(ctx context.Context, part *types.CompletedPart, data []byte) error {
+	o, sum := u.object, u.object.md5(data)
+	out, err := s3conn.Do(ctx, o.Conn, s3conn.Call{Bucket: o.Bucket}, func(ctx context.Context, option func(*s3.Options)) (*s3.UploadPartOutput, error) {
+		return vouched(o.Conn.Client().UploadPart(ctx, &s3.UploadPartInput{
+			Bucket: &o.Bucket, Key: &o.Key, UploadId: u.id, PartNumber: part.PartNumber,
+			Body: bytes.NewReader(data), ContentMD5: sum, RequestPayer: o.payer(),
+		}, option))
+	})
+	if err == nil {
+		part.ETag = out.ETag
+	}
+	return err
+}
+
+// complete makes one object of the parts.
+func (u *Upload) complete(c Condition) (etag string, _ error) {
+	o, all := u.object, &types.CompletedMultipartUpload{}
+	for _, part := range u.parts {
+		all.Parts = append(all.Parts, *part)
+	}
+	in := s3.CompleteMultipartUploadInput{Bucket: &o.Bucket, Key: &o.Key, UploadId: u.id, RequestPayer: o.payer(), MultipartUpload: all}
+	in.IfMatch, in.IfNoneMatch = c.headers()
+	out, err := call(u.ctx, o, (*s3.Client).CompleteMultipartUpload, in)
+	if err != nil {
+		return "", err
+	}
+	u.id = nil
+	return aws.ToString(out.ETag), nil
 }
 
 // lingering returns a context that ends a little after the upload's.
@@ -201,22 +225,7 @@ func (u *Upload) Commit() (err error) {
 	if err := u.group.Wait(); err != nil {
 		return Failure(err)
 	}
-	parts := make([]types.CompletedPart, len(u.parts))
-	for i, p := range u.parts {
-		parts[i] = *p
-	}
-	u.etag, err = o.publish(u.ctx, u.condition, u.mark, func(c Condition) (*string, error) {
-		in := s3.CompleteMultipartUploadInput{
-			Bucket: &o.Bucket, Key: &o.Key, UploadId: u.id, RequestPayer: o.payer(), MultipartUpload: &types.CompletedMultipartUpload{Parts: parts},
-		}
-		in.IfMatch, in.IfNoneMatch = c.headers()
-		out, err := call(u.ctx, o, (*s3.Client).CompleteMultipartUpload, in)
-		if err != nil {
-			return nil, err
-		}
-		return out.ETag, nil
-	})
-	if err == nil {
+	if u.etag, err = o.publish(u.ctx, u.condition, u.mark, u.complete); err == nil { // also if the reply was lost
 		u.id = nil
 	}
 	return err
