@@ -22,7 +22,7 @@ type test struct {
 	timed   bool // times holds the instants that pass
 	times   timeline.Set
 	asDate  *test          // the same, for a number that spells a date
-	pattern *regexp.Regexp // of LIKE or RLIKE; nil if it is too large to compile
+	pattern *regexp.Regexp // of LIKE or RLIKE
 	text    string
 	list    *list // if not nil, it stands for many tests, and has no value of its own
 	miss    nearMiss
@@ -169,7 +169,7 @@ func (t *test) onText(value string) bool {
 	case t.list != nil:
 		return t.list.onText(t.op, value)
 	case t.op == filter.Like:
-		return t.pattern == nil || t.pattern.MatchString(value) != t.negated
+		return t.pattern.MatchString(value) != t.negated
 	case t.value.Kind == filter.Bool:
 		return t.op.Holds(strings.Compare(strings.ToLower(value), t.value.Text))
 	case t.value.Kind == filter.Numeric:
@@ -193,7 +193,7 @@ func (n *node) onFile(bucket, name string, f *File) bool {
 		return t.op.Holds(filter.Int(f.Size).Compare(t.value.Number))
 	case "_file.modified":
 		some, _ := t.times.Holds(timeline.Instant(f.Modified))
-		return some || f.Modified.IsZero()
+		return some
 	case versionID:
 		return t.onText(f.VersionID)
 	case RestoredColumn:

@@ -109,20 +109,30 @@ func (w *walk) undatedAdvice(c *clock) (id, why string) {
 	return "undated", fmt.Sprintf("none of its folders gives %s a time: %s", spec.Quote(c.column), rest)
 }
 
+// untimed is what a test becomes for an object whose listing gave it no time.
+func untimed(n *node) *node {
+	if n.kind != fileTest || n.column != "_file.modified" {
+		return n
+	}
+	return inDoubt(n, "untimed", func() string {
+		return fmt.Sprintf("the listing has no time for it, so nothing tells whether %s: leave it out with --exclude, or use a listing that has its time", n)
+	})
+}
+
 // decide evaluates what conclude has left for one object, and notes a doubt on which it hangs.
-func (j *Judge) decide(key string, passes func(*node) bool) bool {
-	if j.doubt = ""; j.final.kind == constant {
-		return j.final == always
+func (j *Judge) decide(key string, rest *node, passes func(*node) bool) bool {
+	if j.doubt = ""; rest.kind == constant {
+		return rest == always
 	}
 	var first *node
-	if j.final.holds(func(n *node) bool {
+	if rest.holds(func(n *node) bool {
 		if n.kind == doubtTest && first == nil {
 			first = n
 		}
 		return n.kind != doubtTest && passes(n)
 	}) {
 		return true
-	} else if first == nil || !j.final.holds(func(n *node) bool { return n.kind == doubtTest || passes(n) }) {
+	} else if first == nil || !rest.holds(func(n *node) bool { return n.kind == doubtTest || passes(n) }) {
 		return false
 	}
 	if log := j.objects.log; !log.superset {

@@ -132,7 +132,8 @@ func (s *speller) calendar(l level) (ways []string, whole bool) {
 	first, last := p.Range()
 	var shallow []string
 	var open []bool
-	var small bool // a way hangs on the padding
+	var small []timeline.Span // of the ways that hang on the padding
+	padding := s.folders.layout.padding[p.Text]
 	whole = true
 	for n := first; n <= last; n++ {
 		value, next := p.Format(n), l
@@ -142,14 +143,16 @@ func (s *speller) calendar(l level) (ways []string, whole bool) {
 		below, all := s.after(next, len(ways) <= maxWays)
 		open, whole = append(open, all), whole && all
 		if len(below) > 0 {
-			shallow, small = append(shallow, value+next.ending()), small || n < 10
+			if shallow = append(shallow, value+next.ending()); n < 10 && padding != nil {
+				small = append(small, next.when.Span(s.folders.zone))
+			}
 		}
 		for _, rest := range below {
 			ways = append(ways, value+rest)
 		}
 	}
-	if padding := s.folders.layout.padding[p.Text]; padding != nil && small && !whole {
-		padding.assumed.set()
+	if small != nil && !whole {
+		padding.assumed.add(small...)
 	}
 	if len(ways) > maxWays {
 		ways = shallow

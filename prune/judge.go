@@ -60,7 +60,11 @@ func (p *Plan) NewJudge(s Scope) *Judge {
 // outermost first, in a slice that stays valid and is shared, so it must not be changed.
 func (j *Judge) Keep(f File) ([]Partition, bool) {
 	name := j.enter(f.Key)
-	if j.layout().foreign(f.Key) != "" || !j.decide(f.Key, func(n *node) bool { return j.onObject(n, name, &f) }) {
+	rest := j.final
+	if rest.kind != constant && f.Modified.IsZero() && !j.keyOnly {
+		rest = rest.rewrite(untimed)
+	}
+	if j.layout().foreign(f.Key) != "" || !j.decide(f.Key, rest, func(n *node) bool { return j.onObject(n, name, &f) }) {
 		return nil, false
 	}
 	return j.shared, true
@@ -73,7 +77,7 @@ func (j *Judge) KeepFolder(key string) ([]Partition, bool) {
 	j.enter(key)
 	top := j.objects.top()
 	j.known, j.final = false, j.conclude(top)
-	if !j.decide(key, func(*node) bool { return true }) {
+	if !j.decide(key, j.final, func(*node) bool { return true }) {
 		return nil, false
 	}
 	return slices.Clone(j.objects.parts[:top.parts]), true
@@ -104,21 +108,19 @@ func (j *Judge) Before(key string, t time.Time) bool {
 
 // Start returns the time at which key's folder begins, in that column, or zero if it has none.
 func (j *Judge) Start(key string) time.Time {
-	w := &j.objects
-	if len(w.clocks) > 0 {
-		j.enter(key)
-		if span := w.span(w.clocks[0], w.top(), nil, true); span != timeline.Always {
-			return time.UnixMicro(span.From).UTC()
-		}
-	}
-	return time.Time{}
+	j.enter(key)
+	return j.objects.begins(j.objects.top())
 }
 
 // Time is Start, but for a layout that reads the file's name too.
 func (j *Judge) Time(key string) time.Time {
-	if w := &j.objects; len(w.clocks) > 0 {
-		j.enter(key)
-		if span := w.span(w.clocks[0], &j.at, nil, true); span != timeline.Always {
+	j.enter(key)
+	return j.objects.begins(&j.at)
+}
+
+func (w *walk) begins(l *level) time.Time {
+	if len(w.clocks) > 0 {
+		if span := w.span(w.clocks[0], l, nil, true); span != timeline.Always {
 			return time.UnixMicro(span.From).UTC()
 		}
 	}
@@ -182,7 +184,9 @@ func (j *Judge) arrive(l level) {
 	}
 	w.log.kept.set()
 	if l.when != (form.When{}) {
-		w.log.dated.set()
+		if w.log.dated.set(); w.root != always && len(w.layout.padding) > 0 {
+			w.log.held.add(l.when.Span(w.zone))
+		}
 	}
 	j.final = j.conclude(&l)
 	if len(w.parts) == 0 {

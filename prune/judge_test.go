@@ -173,6 +173,28 @@ func TestFileColumns(t *testing.T) {
 	}
 }
 
+func TestAnObjectWithNoTimeIsInDoubt(t *testing.T) {
+	for condition, want := range map[string]struct{ kept, doubted bool }{
+		`_file.modified < NOW() - 30 days`:           {true, true},
+		`NOT _file.modified < NOW() - 30 days`:       {true, true},
+		`_file.modified < NOW() OR _file.size == 1`:  {true, false},
+		`_file.modified < NOW() AND _file.size == 2`: {false, false},
+		`_file.size == 1`:                            {true, false},
+	} {
+		plan, err := prune.Compile(where(condition))
+		if err != nil {
+			t.Fatal(err)
+		}
+		judge := plan.NewJudge(prune.Scope{})
+		if _, kept := judge.Keep(prune.File{Key: "a", Size: 1}); kept != want.kept || (judge.Doubt() != "") != want.doubted {
+			t.Errorf("%s: kept is %v: %q", condition, kept, judge.Doubt())
+		}
+		if judge.WhyKey("a"); judge.Doubt() != "" {
+			t.Errorf("%s: the key alone is in doubt: %s", condition, judge.Doubt())
+		}
+	}
+}
+
 func TestAFolderSharesItsPartitions(t *testing.T) {
 	judge := compile(t, prune.Config{Spec: daily, Since: "2024-03-01"}).NewJudge(prune.Scope{})
 	a, _ := judge.Keep(prune.File{Key: "year=2024/month=03/day=01/a"})

@@ -171,8 +171,9 @@ func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint, doubt f
 	case e.Column == "_file.name" && t.orders() && t.value.Kind != filter.String:
 		return doubt("_file.name is text: put the other side in quotes")
 	case e.Column == "_file.storage_class" && t.op == filter.Like:
-		if t.pattern != nil {
-			t.pattern, _ = regexp.Compile("(?i)" + t.pattern.String()) // it has compiled without
+		var err error
+		if t.pattern, err = regexp.Compile("(?i)" + t.pattern.String()); err != nil {
+			complain(e, `the pattern is too long for a class: write one such as "GLACIER*"`)
 		}
 	case e.Column == "_file.storage_class":
 		t.value.Text = strings.ToUpper(text)

@@ -2,8 +2,6 @@ package prune
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/s3scan/s3scan/prune/internal/form"
@@ -42,34 +40,4 @@ func (j *Judge) DoubtMisfit(key string) {
 func (j *Judge) misfitText() string {
 	return fmt.Sprintf("it does not fit the layout at %s: give a template that spells it, in which {M}, {d} and {H} are unpadded "+
 		"and {MMM} is a month's name, or add an --exclude for it", j.at.misfit.Text)
-}
-
-// A padding follows one placeholder of a template, such as {MM}, through a scan.
-type padding struct {
-	assumed flag // a prefix has been spelled with a value below ten
-	seen    flag // a key has had such a value, as the template writes it
-}
-
-// Repadded returns the plans that find what the scan so far may have missed, each with its template. They keep
-// what p would, but for its padding, and there are none once keys have borne out the padding that prefixes assumed.
-func (p *Plan) Repadded() (templates []string, plans []*Plan) {
-	if p.layout == nil {
-		return nil, nil
-	}
-	sets := [][]string{nil}
-	for _, text := range slices.Sorted(maps.Keys(p.layout.padding)) {
-		if padding := p.layout.padding[text]; padding.assumed.Load() && !padding.seen.Load() {
-			for _, set := range sets {
-				sets = append(sets, append(slices.Clip(set), text))
-			}
-		}
-	}
-	for _, set := range slices.Backward(sets[1:]) {
-		if template, segments := form.Repad(p.layout.templates[0], set); segments != nil {
-			other := *p
-			other.log, other.layout = newWarnings(true), &layout{templates: []string{template}, deep: true, forms: [][]form.Segment{segments}, route: newRoute(true, segments)}
-			templates, plans = append(templates, template), append(plans, &other)
-		}
-	}
-	return templates, plans
 }

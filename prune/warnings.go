@@ -33,6 +33,8 @@ type warnings struct {
 	keyed   flag // and had path keys, so it is likely to be typical
 	dated   flag // and had a time
 	skipped flag // some folder may have gone unlisted
+
+	held spans // the times of the folders that passed, where the layout's padding is in question
 }
 
 func newWarnings(superset bool) *warnings {

@@ -62,7 +62,7 @@ func (r *Review) checkTrees(ctx context.Context, listed []record.Share) {
 }
 
 // checkPadding looks for the dates of the question with the other padding, if the pass has gone straight to
-// prefixes such as 2024/09/ and no key has shown that the tree is written so.
+// prefixes such as 2024/09/ and keys have not shown that the tree is written so throughout.
 func (r *Review) checkPadding(ctx context.Context, listed []record.Share) {
 	for _, other := range r.q.Repadded() {
 		var shares []record.Share
@@ -72,7 +72,7 @@ func (r *Review) checkPadding(ctx context.Context, listed []record.Share) {
 			}
 		}
 		if key, _ := r.origin.Look(ctx, other, shares); key != "" {
-			r.clues.Doubt(fmt.Sprintf("[layout] %q would be left out, since it pads its date otherwise: write --layout '%s'", key, other.Dataset.Layout))
+			r.clues.Doubt(fmt.Sprintf("[layout] %q would be left out, since it pads its date otherwise: write --layout '%s', or if both are in use, scan each with an --exclude for the other's folders", key, other.Dataset.Layout))
 			return
 		}
 	}

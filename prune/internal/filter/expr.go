@@ -76,8 +76,7 @@ type Expr struct {
 	Offset  int  // in a WHERE clause, in bytes
 	Implied bool // it is a test for null that nobody wrote
 
-	// A Like has the Keyword that it was written with, and a Pattern for the whole value. That is
-	// nil if a LIKE is too large to compile.
+	// A Like has the Keyword that it was written with, and a Pattern for the whole value.
 	Keyword string
 	Pattern *regexp.Regexp
 }

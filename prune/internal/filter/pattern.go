@@ -12,12 +12,11 @@ import (
 // and the work for each character of a value. a{1000} is a thousand steps.
 const maxPatternSteps = 100_000
 
-// compileLike reads * as any run of characters, ? as any one, and \ as an escape. It returns nil
-// if the pattern is too large to compile.
-func compileLike(pattern string) *regexp.Regexp {
+// compileLike reads * as any run of characters, ? as any one, and \ as an escape.
+func (p *parser) compileLike(pattern token) *regexp.Regexp {
 	var b strings.Builder
 	escaped := false
-	for _, r := range pattern {
+	for _, r := range pattern.text {
 		switch {
 		case !escaped && r == '\\':
 			escaped = true
@@ -34,7 +33,10 @@ func compileLike(pattern string) *regexp.Regexp {
 	if escaped {
 		b.WriteString(`\\`)
 	}
-	re, _ := compileWhole(b.String())
+	re, err := compileWhole(b.String())
+	if err != nil {
+		p.fail(pattern.offset, "the pattern of LIKE is too long: no key has more than 1,024 bytes")
+	}
 	return re
 }
 

@@ -188,7 +188,7 @@ func (p *parser) pattern(left operand, keyword string) *Expr {
 	p.advance()
 	e := &Expr{Op: Like, Column: left.column, Value: Literal{Text: pattern.text}, Offset: left.offset, Keyword: keyword}
 	if keyword == "LIKE" {
-		e.Pattern = compileLike(pattern.text)
+		e.Pattern = p.compileLike(pattern)
 	} else {
 		e.Pattern = p.compileRLike(pattern)
 	}

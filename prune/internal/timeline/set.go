@@ -28,6 +28,18 @@ func (s Span) Widen(back, forward time.Duration) Span {
 	return Span{max(s.From, Min+b) - b, min(s.To, Max-f) + f}
 }
 
+// Hours returns the whole hours that s touches.
+func (s Span) Hours() Span {
+	const hour = int64(time.Hour / time.Microsecond)
+	if s.From != Min {
+		s.From -= (s.From%hour + hour) % hour
+	}
+	if s.To != Max {
+		s.To += (hour - s.To%hour) % hour
+	}
+	return s
+}
+
 func (s Span) String() string {
 	format := func(n int64) string { return time.UnixMicro(n).UTC().Format(time.RFC3339Nano) }
 	switch {
