@@ -70,6 +70,7 @@ func TestRightOrRefused(t *testing.T) {
 		{asks("yeer == 2024").with(func(a *asking) { a.Resources = []string{"s3://b/year=*/*"} }), "?year=2023", 2, "yeer"},
 		{asks("modified < NOW() - 30 days"), "?a", 4, "_file.modified"},
 		{asks("year == 2030 AND mnth == 1"), "-year=2023/month=01", 0, ""},
+		{during("2024-02", "2024-03"), "-dt=2024-01-31 +dt=2024-02-01 +dt=2024-02-29 -dt=2024-03-01", 0, ""},
 		{asks("year == 2023"), "-backup +year=2023 -year=2024", 0, ""},
 		{asks("year != 2023"), "-backup -year=2023 +year=2024", 0, ""},
 		{asks("year IS NULL"), "+backup -year=2023", 0, ""},

@@ -112,6 +112,24 @@ func TestOtherSlipsInAnExclusion(t *testing.T) {
 	}
 }
 
+func TestAnExclusionOfWhatBracesNameIsInDoubt(t *testing.T) {
+	all, _ := marked("+m=06/f +m=07/f +m=08/_f")
+	server := fakeWith(t, fakes3.Options{}, all)
+	for _, c := range []struct {
+		resource, exclude string
+		superset          bool
+		keys, status      int
+	}{
+		{"m={06..08}/f", "m=07/**", false, 0, 4}, {"m={06..08}/f", "m=07", false, 0, 4}, {"m={06..08}/f", "m=07/**", true, 2, 0},
+		{"m={06..08}/{f,_f}", "m=09/**", false, 3, 0}, {"m=07/f", "**/f", false, 1, 0},
+	} {
+		got, _, status, err := lists(c.resource).with(func(a *asking) { a.Exclude, a.Superset = []string{c.exclude}, c.superset }).of(t, server)
+		if status != c.status || status == 0 && len(got) != c.keys || status != 0 && (slices.Contains(got, "m=07/f") || !strings.Contains(err.Error(), `names "m=07/f"`)) {
+			t.Errorf("%+v: got %q, %v", c, got, err)
+		}
+	}
+}
+
 func TestAnEmptyResultOffersTheGlob(t *testing.T) {
 	all, _ := marked("-t/2024/a.gz")
 	for typed, want := range map[string]string{

@@ -17,6 +17,8 @@ type guess struct {
 	pattern *match.Pattern
 	// offer is the reading as a glob of ours. It is empty for the AWS CLI's, whose pattern is for flattened paths.
 	offer string
+	// own says that it is the entry as we read it, which does not apply to what a finite pattern names.
+	own bool
 }
 
 // flatten makes a slash an ordinary character, as it is to the wildcards of the AWS CLI.
@@ -26,7 +28,7 @@ func flatten(path string) string { return strings.ReplaceAll(path, "/", "\x00") 
 func (q *Question) guess(typed string, p *match.Pattern) {
 	add := func(glob, offer string) {
 		if pattern, err := match.Parse(glob); err == nil && glob != p.String() {
-			q.guesses = append(q.guesses, guess{typed, pattern, offer})
+			q.guesses = append(q.guesses, guess{typed, pattern, offer, false})
 		}
 	}
 	glob, folder := strings.CutSuffix(strings.TrimPrefix(p.String(), "/"), "/")
@@ -124,7 +126,10 @@ func (q *Question) Doubted(v Verdict) string { return q.guesses[v.Entry].typed }
 // Misread spells out both readings of the exclusion that puts a job's key in Doubt.
 func (q *Question) Misread(job int, key string, v Verdict) string {
 	g, path := q.guesses[v.Entry], key[len(q.Sources[job].Prefix):]
-	if g.offer == "" {
+	if src := q.Sources[job]; !src.excludable {
+		return fmt.Sprintf("%q names %q, and exclusions do not apply to what is named, though %q would hide it: to leave it out, take it out of the braces or write a wildcard; to keep it, drop that exclusion",
+			src, key, g.typed)
+	} else if g.offer == "" {
 		g.offer = crossing(g.typed, path)
 	}
 	why := fmt.Sprintf("the exclusion %q does not hide %q, as it would in gitignore, rclone or the AWS CLI: here it must match all of %q, and * stops at a slash. To hide it, write %q",

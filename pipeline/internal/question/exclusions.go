@@ -20,6 +20,7 @@ func (q *Question) readExclusions() error {
 		defaults = len(globs)
 	}
 	q.Exclusions, q.guesses, q.defaults = nil, nil, defaults
+	finite := slices.ContainsFunc(q.Sources, func(src Source) bool { return !src.excludable && !src.Named() })
 	var errs []error
 	for i, typed := range slices.Concat(globs, q.Exclude) {
 		glob, option := typed, i >= len(globs)
@@ -44,7 +45,9 @@ func (q *Question) readExclusions() error {
 			continue
 		}
 		if q.Exclusions = append(q.Exclusions, p); option && !slices.Contains(match.StagingExclusions(), typed) {
-			q.guess(typed, p)
+			if q.guess(typed, p); finite {
+				q.guesses = append(q.guesses, guess{typed, p, typed, true})
+			}
 		}
 	}
 	if len(errs) > 0 {

@@ -18,7 +18,7 @@ type Explanation struct {
 	// Exclusions holds those that apply. None do to the objects that a resource names.
 	Exclusions []string
 	// Optional marks a job that no resource names: one more place where the tree of a layout may
-	// be, such as Control Tower'q. It is passed over where the user has no right to list.
+	// be, such as Control Tower's. It is passed over where the user has no right to list.
 	Optional bool
 
 	prune.Explanation

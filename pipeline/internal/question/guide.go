@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/match"
@@ -23,19 +22,20 @@ type guide struct {
 type Guides struct {
 	q     *Question
 	clues *Clues
-	links atomic.Int64 // that were not followed
 
 	mu         sync.Mutex
 	globs      globs
 	judges     cache[int, *prune.Judge]
+	links      int // that were not followed
 	exclusions *match.Matcher
+	typed      *match.Matcher // those of them that are no defaults
 	spelled    cache[*spelling, spelled]
 	wide       *Guides // nil if nothing is asked for beyond the bounds
 }
 
 // NewGuides returns guides that note in clues what they rule out.
 func (q *Question) NewGuides(clues *Clues) *Guides {
-	gs := &Guides{q: q, clues: clues, exclusions: match.NewMatcher(q.Exclusions...)}
+	gs := &Guides{q: q, clues: clues, exclusions: match.NewMatcher(q.Exclusions...), typed: match.NewMatcher(q.Exclusions[q.defaults:]...)}
 	if q.wide != nil {
 		gs.wide = q.wide.NewGuides(&Clues{})
 	}
@@ -73,10 +73,12 @@ const mostLinks = 20
 
 // warnOfLink passes over one that the user has excluded by its name.
 func (gs *Guides) warnOfLink(src *Source, key string) {
-	if path, ok := strings.CutPrefix(key, src.Prefix); ok && src.excludable && match.NewMatcher(gs.q.Exclusions[gs.q.defaults:]...).Match(path) >= 0 {
+	gs.mu.Lock()
+	defer gs.mu.Unlock()
+	if path, ok := strings.CutPrefix(key, src.Prefix); ok && src.excludable && gs.typed.Match(path) >= 0 {
 		return
 	}
-	if gs.links.Add(1) > mostLinks {
+	if gs.links++; gs.links > mostLinks {
 		gs.clues.Warn("there may be more links that are not followed")
 		return
 	}

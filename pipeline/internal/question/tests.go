@@ -151,8 +151,8 @@ func (t *Tests) admit(o *lister.Object) Verdict {
 	if q.Omits(t.src.Bucket, o.Key) || !t.src.Named() && blob.IsProbe(o) {
 		return Verdict{Reason: Own}
 	}
-	if t.guesser != nil && t.src.excludable {
-		if guess := t.guesser.match(path); guess >= 0 {
+	if t.guesser != nil && !t.src.Named() {
+		if guess := t.guesser.match(path); guess >= 0 && (!t.src.excludable || !q.guesses[guess].own) {
 			return Verdict{Doubt, guess}
 		}
 	}

@@ -100,7 +100,7 @@ func ParseMoment(s string, now time.Time) (time.Time, error) {
 	if t, _, ok := ParseTime(s, time.UTC); ok {
 		return t, nil
 	}
-	if d, ok := ParseDate(s); ok && d.Unit >= Day {
+	if d, ok := ParseDate(s); ok {
 		return d.Start(), nil
 	}
 	const day = 24 * time.Hour
