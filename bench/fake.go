@@ -25,33 +25,30 @@ import (
 
 const bucketName = "bench"
 
-// A bucket says what a fake serves.
+// A bucket says what a fake serves, and how.
 type bucket struct {
-	Shape    string
-	File     string // in place of the shape
-	Keys     int
-	Versions int // of each key, if the truth is those and not the keys
+	Shape string
+	File  string // in place of the shape
+	Keys  int
 
+	LikeAWS bool // in its probes, its connections and its rate
 	// These are as in fakes3.Options.
-	Latency, LatencyP99, ProbeLatency time.Duration
-	ConnectLatency                    time.Duration
-	BusyRate, RequestsPerConnection   int
-	Workers                           int
-	Bandwidth                         int64
-	ServerHeader                      string
-	TLS                               bool
-	Stock                             bool // list with gofakes3's own handler
+	Latency, LatencyP99 time.Duration
+	Workers             int
+	Bandwidth           int64
+	TLS                 bool
 }
 
-func (b bucket) options() fakes3.Options {
-	return fakes3.Options{
-		Latency: b.Latency, LatencyP99: b.LatencyP99, ProbeLatency: b.ProbeLatency,
-		ConnectLatency: b.ConnectLatency, BusyRate: b.BusyRate, RequestsPerConnection: b.RequestsPerConnection,
-		ServerHeader: b.ServerHeader, TLS: b.TLS, StockListing: b.Stock, Workers: b.Workers, Bandwidth: b.Bandwidth,
+func (b bucket) options() (o fakes3.Options) {
+	if b.LikeAWS {
+		o = fakes3.LikeAWS().WithLatency(b.Latency)
 	}
+	o.Latency, o.LatencyP99, o.ServerHeader = b.Latency, b.LatencyP99, ""
+	o.Workers, o.Bandwidth, o.TLS = b.Workers, b.Bandwidth, b.TLS
+	return o
 }
 
-// An order readies the fake for a run, or with no Glob only asks for its status.
+// An order starts a new server for a run, or with no Glob only asks for its count of requests.
 type order struct {
 	Glob     string
 	Faults   string
@@ -64,8 +61,7 @@ type status struct {
 	Certificate []byte
 	Truth       truth
 	Requests    int
-	CPU         time.Duration
-	Error       string // why the bucket cannot be served
+	Error       string // why the bucket or the order cannot be served
 }
 
 func (b bucket) load() (fakes3.Keys, error) {
@@ -82,46 +78,30 @@ func (b bucket) load() (fakes3.Keys, error) {
 	if err == nil && keys.Len() == 0 {
 		return nil, errors.New("it lists no object")
 	}
-	if err != nil || b.Keys == 0 {
-		return keys, err
-	}
-	return fakes3.First(keys, b.Keys), nil
+	return keys, err
 }
 
 // A service is the fake's own end.
 type service struct {
 	bucket
-	keys    fakes3.Keys
-	truths  map[string]truth // by glob
-	server  *fakes3.Server
-	serving time.Duration // the server's latency
+	keys   fakes3.Keys
+	truths map[string]truth // by glob
+	server *fakes3.Server
 }
 
-func serveFake(in io.Reader, out io.Writer) (err error) {
+func serveFake(in io.Reader, out io.Writer) error {
 	orders, answers := json.NewDecoder(in), json.NewEncoder(out)
-	s := service{truths: map[string]truth{}}
-	if err := orders.Decode(&s.bucket); err != nil {
-		return err
+	s := service{truths: map[string]truth{}, server: fakes3.New(fakes3.Options{})}
+	err := orders.Decode(&s.bucket)
+	if err == nil {
+		s.keys, err = s.load()
 	}
-	if s.keys, err = s.load(); err != nil {
-		return answers.Encode(status{Error: err.Error()})
-	}
-	if err := s.listen(s.Latency); err != nil {
-		return err
-	}
-	defer func() { s.server.Close() }()
-
-	for o := (order{}); ; {
-		err := answers.Encode(status{
-			URL: s.server.URL(), Certificate: s.server.Certificate(), Truth: s.truths[o.Glob], Requests: s.server.Counts().Requests, CPU: ownCPU(),
-		})
-		if o = (order{}); err == nil {
-			err = orders.Decode(&o)
+	for o := (order{}); ; err = s.ready(o) {
+		answer := status{URL: s.server.URL(), Certificate: s.server.Certificate(), Truth: s.truths[o.Glob], Requests: s.server.Counts().Requests}
+		if err != nil {
+			answer.Error = err.Error()
 		}
-		if err == nil && o.Glob != "" {
-			err = s.ready(o)
-		}
-		if errors.Is(err, io.EOF) {
+		if err := errors.Join(answers.Encode(answer), orders.Decode(&o)); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -129,40 +109,25 @@ func serveFake(in io.Reader, out io.Writer) (err error) {
 	}
 }
 
-// listen starts a server with a latency, unless there is one.
-func (s *service) listen(latency time.Duration) error {
-	if s.serving == latency {
+func (s *service) ready(o order) (err error) {
+	if o.Glob == "" {
 		return nil
 	}
-	if s.server != nil {
-		s.server.Close()
-	}
-	s.server, s.serving = fakes3.New(s.options().WithLatency(latency)), latency
-	return s.server.Listen("")
-}
-
-func (s *service) ready(o order) error {
-	faults, err := fakes3.ParseFaults(o.Faults)
-	if err = errors.Join(err, s.listen(cmp.Or(o.Latency, s.Latency))); err != nil {
+	opts := s.options().WithLatency(cmp.Or(o.Latency, s.Latency))
+	if opts.Faults, err = fakes3.ParseFaults(o.Faults); err != nil {
 		return err
 	}
-	if s.Versions > 0 {
-		s.server.AddBucket(bucketName, fakes3.Versioned(s.keys, s.Versions))
-	} else {
-		s.server.AddBucket(bucketName, s.keys)
-	}
-	s.server.SetFaults(faults)
-	s.server.ResetCounts()
+	s.server.Close()
+	s.server = fakes3.New(opts)
+	s.server.AddBucket(bucketName, s.keys)
 	if _, known := s.truths[o.Glob]; !known {
-		if s.truths[o.Glob] = findTruth(s.keys, o.Glob); s.Versions > 0 {
-			s.truths[o.Glob] = versionsIn(s.server)
-		}
+		s.truths[o.Glob] = findTruth(s.keys, o.Glob)
 		debug.FreeOSMemory() // now, and not on the tool's time
 	}
 	if o.CutsFile != "" {
-		return writeCuts(o.CutsFile, s.keys)
+		err = writeCuts(o.CutsFile, s.keys)
 	}
-	return nil
+	return errors.Join(err, s.server.Listen(""))
 }
 
 func (b *bench) cutsPath() string { return filepath.Join(b.dir, "cuts") }
@@ -179,9 +144,7 @@ func (b *bench) with(spec bucket, rows func(*fake)) {
 	if b.ctx.Err() != nil {
 		return
 	}
-	spec.Latency, spec.LatencyP99, spec.ProbeLatency = b.latency, cmp.Or(spec.LatencyP99, b.latencyP99), cmp.Or(spec.ProbeLatency, b.like.ProbeLatency)
-	spec.ConnectLatency, spec.BusyRate, spec.RequestsPerConnection = b.like.ConnectLatency, b.like.BusyRate, b.like.RequestsPerConnection
-	spec.TLS = spec.TLS || b.tls
+	spec.Latency, spec.LatencyP99, spec.LikeAWS, spec.TLS = b.latency, b.latencyP99, b.likeAWS, spec.TLS || b.tls
 	if err := b.runFake(spec, rows); err != nil {
 		b.fail("the fake with "+spec.Shape, err)
 	}
@@ -203,21 +166,18 @@ func (b *bench) runFake(spec bucket, rows func(*fake)) error {
 		return err
 	}
 	f := &fake{b, json.NewEncoder(in), json.NewDecoder(out)}
-	var s status
-	if err = errors.Join(f.orders.Encode(spec), f.answers.Decode(&s)); s.Error != "" {
-		err = errors.New(s.Error)
-	} else if err == nil {
+	if _, err = ask(f, spec); err == nil {
 		rows(f)
 	}
 	return errors.Join(err, in.Close(), cmd.Wait())
 }
 
-func (f *fake) ask(o order) (s status, err error) {
-	if err = f.orders.Encode(o); err == nil {
-		err = f.answers.Decode(&s)
-	}
-	if err != nil {
+func ask[M bucket | order](f *fake, message M) (s status, err error) {
+	if err := errors.Join(f.orders.Encode(message), f.answers.Decode(&s)); err != nil {
 		return s, fmt.Errorf("ask the fake: %w", err)
+	}
+	if s.Error != "" {
+		return s, errors.New(s.Error)
 	}
 	return s, nil
 }

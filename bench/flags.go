@@ -33,7 +33,7 @@ func (b *bench) parseFlags() ([]group, error) {
 	countFlag(&b.runs, "runs", 3, "the `number` of interleaved runs of a row; the slowest groups make a third as many (default 3)")
 	countFlag(&b.keys, "keys", standardKeys, "the `number` of keys in a bucket; larger and smaller rows keep their proportion (default 2M; 100k with -client or -sweep)")
 	countFlag(&b.peerKeys, "peer-keys", 120_000, "the `number` of keys in a bucket that may be listed page after page (default 120k)")
-	flag.Func("shapes", "comma-separated `names`, for your clients and the groups shapes, again, peers and token: "+strings.Join(shapes.Names(), ", ")+", random-SEED", func(names string) error {
+	flag.Func("shapes", "comma-separated `names`, for your clients and the groups shapes and peers: "+strings.Join(shapes.Names(), ", ")+", random-SEED", func(names string) error {
 		b.shapes = strings.Split(names, ",")
 		return nil
 	})
@@ -69,7 +69,7 @@ func (b *bench) imitate(server string) error {
 	case "":
 	case "aws":
 		aws := fakes3.LikeAWS().WithLatency(b.latency)
-		b.latencyP99, b.like = cmp.Or(b.latencyP99, aws.LatencyP99), aws
+		b.latencyP99, b.likeAWS = cmp.Or(b.latencyP99, aws.LatencyP99), true
 		b.faults = aws.Faults.String() + "," + b.faults
 	default:
 		return fmt.Errorf("unknown server %q: give -like aws", server)
@@ -78,11 +78,11 @@ func (b *bench) imitate(server string) error {
 }
 
 func usage() {
-	fmt.Fprintln(os.Stderr, "Usage: go run ./bench [flags] -client 'NAME=COMMAND'...\n       go run ./bench [flags] [GROUP...]\n\nGroups, all by default:")
+	fmt.Fprintln(os.Stderr, "Usage: go run ./bench [flags] -client 'NAME=COMMAND'...\n       go run ./bench [flags] [GROUP...]\n\nGroups, all by default or for \"table\":")
 	for _, g := range groups {
 		fmt.Fprintf(os.Stderr, "  %-9s %s\n", g.name, g.about)
 	}
-	fmt.Fprintf(os.Stderr, "  %-9s %s\n\nFlags:\n", "table", strings.Join(tableGroups, ", "))
+	fmt.Fprintln(os.Stderr, "\nFlags:")
 	flag.PrintDefaults()
 }
 
@@ -97,11 +97,8 @@ func (b *bench) choose(names []string) ([]group, error) {
 		return nil, fmt.Errorf("unexpected %q: -client and -sweep take no group, and a command goes in quotes, as in -client 'mine=./list --all'", names[0])
 	case b.inLab():
 		return []group{lab}, nil
-	case len(names) == 0:
+	case len(names) == 0 || slices.Contains(names, "table"):
 		return groups, nil
-	}
-	if i := slices.Index(names, "table"); i >= 0 {
-		names = slices.Concat(names[:i], tableGroups, names[i+1:])
 	}
 	var chosen []group
 	for _, name := range names {

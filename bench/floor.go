@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,10 +25,8 @@ import (
 // defaultInFlight is scan's own default.
 const defaultInFlight = 256
 
-func (b *bench) floor() tool { return b.floorWith(defaultInFlight) }
-
-func (b *bench) floorWith(inFlight int) tool {
-	t := role("floor", b.cutsPath(), strconv.Itoa(inFlight))
+func (b *bench) floor() tool {
+	t := role("floor", b.cutsPath())
 	t.needsCuts = true
 	return t
 }
@@ -43,16 +40,12 @@ func writeCuts(path string, keys fakes3.Keys) error {
 	return os.WriteFile(path, []byte(cuts.String()), 0o600)
 }
 
-func runFloor(cutsPath, inFlight string) error {
+func runFloor(cutsPath string) error {
 	cuts, err := os.ReadFile(cutsPath)
 	if err != nil {
 		return err
 	}
-	n, err := strconv.Atoi(inFlight)
-	if err != nil {
-		return err
-	}
-	transport := &http.Transport{MaxIdleConnsPerHost: n, DisableCompression: true}
+	transport := &http.Transport{MaxIdleConnsPerHost: defaultInFlight, DisableCompression: true}
 	if path := os.Getenv("AWS_CA_BUNDLE"); path != "" {
 		certificate, err := os.ReadFile(path)
 		if err != nil {
@@ -61,7 +54,7 @@ func runFloor(cutsPath, inFlight string) error {
 		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
 		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificate)
 	}
-	return listAtCuts(transport, os.Getenv("AWS_ENDPOINT_URL"), strings.Split(string(cuts), "\n"), n, os.Stdout)
+	return listAtCuts(transport, os.Getenv("AWS_ENDPOINT_URL"), strings.Split(string(cuts), "\n"), defaultInFlight, os.Stdout)
 }
 
 type floorBuffers struct {

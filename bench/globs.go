@@ -47,29 +47,4 @@ func globRows(b *bench) {
 			b.row("that day, with them", r, trips(r).atMost(3), requests(r).atMost(1.1*float64(cold.requests)))
 		}
 	})
-
-	b.with(bucket{Shape: "users", Keys: b.keys * 45 / 100}, func(f *fake) {
-		r := f.run(b.scan(), job{glob: "users/*/profile.json"})
-		b.row("users/*/profile.json", r, show("%s P of the bucket", float64(r.requests)/float64(r.Flat)).atMost(1.5))
-	})
-
-	for _, c := range []struct{ shape, glob, where, selects string }{
-		{shape: "users", glob: "users/*0/*"},
-		{shape: "cloudtrail", glob: "AWSLogs/*/CloudTrail/us-east-1/**"},
-		{shape: "cloudtrail", glob: "AWSLogs/*/*/*/*/*/*1/*"},
-		{shape: "hive", glob: "sales/*/country=JP/*"},
-		{shape: "hashed", glob: "objects/*/0?/*"},
-		{shape: "tiles", glob: "tiles/*/*1/*"},
-		// A class keeps the ideal walk from taking a filter's value as a free literal.
-		{"flowlogs", "AWSLogs/**", "day == 1 AND hour < 4", "AWSLogs/*/*/*/*/*/day=0[1]/hour=0[0-3]/*"},
-	} {
-		b.with(bucket{Shape: c.shape, Keys: b.keys / 4}, func(f *fake) {
-			label, t := c.glob, b.scan()
-			if c.where != "" {
-				label, t = c.where, b.scan("--where", c.where)
-			}
-			r := f.run(t, job{glob: c.glob, selects: c.selects})
-			b.row(label, r, economy(r), show("flat %s", float64(r.Flat)), show("ideal walk %s", float64(r.Walk)))
-		})
-	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"crypto/md5"
 	"encoding/json"
 	"errors"
@@ -18,38 +19,54 @@ import (
 )
 
 const (
-	// listingMegabytes is the target for --from and diff.
+	// listingMegabytes is the target for --from.
 	listingMegabytes = 128
 	// inventoryFiles is how many data files an Inventory is dealt out to.
 	inventoryFiles = 4
 )
 
 // silent is the job of a run that must print nothing.
-var silent = job{selects: selectsNothing}
+var silent = job{selects: "no such folder/*"}
 
-func listingMemory(r result) figure { return show("%s MB", r.megabytes()).under(listingMegabytes) }
+// stateRows runs twice with --state. The first round must give every key, and the second none.
+func stateRows(b *bench) {
+	for _, shape := range []string{"flat", "flowlogs"} {
+		b.with(bucket{Shape: shape, Keys: b.keys * 5 / 2}, func(f *fake) {
+			path := filepath.Join(b.dir, shape+".state")
+			defer os.Remove(path)
+			round := b.scan("--at-most-once", "--state", path)
+			first := f.run(round, job{sorted: true})
+			info, err := os.Stat(path)
+			if first.err = cmp.Or(first.err, err); !b.row(shape+", first round", first, memory(first)) {
+				return
+			}
+			second, size := f.run(round, silent), float64(info.Size())
+			second.truth = first.truth
+			b.row(shape+", second round", second, memory(second),
+				show("%s MiB of state", size/(1<<20)), show("%s bytes a key", size/float64(first.Keys)).atMost(100))
+		})
+	}
+}
 
 // fromRows reads saved listings of a bucket, whose keys they must give back.
 func fromRows(b *bench) {
-	for _, spec := range []bucket{b.flat(), {Shape: "flowlogs", Keys: b.keys}, {Shape: "flat", Keys: 10 * b.keys}} {
-		b.with(spec, func(f *fake) {
-			dir := filepath.Join(b.dir, "listings")
-			defer os.RemoveAll(dir)
-			table, text := filepath.Join(dir, "list.parquet"), filepath.Join(dir, "list.csv.gz")
-			err := errors.Join(os.Mkdir(dir, 0o777), f.run(b.scan("-o", table), silent).err, f.run(b.scan("--from", table, "-o", text), silent).err)
-			if err == nil {
-				err = b.writeInventory(dir, text)
-			}
-			if err != nil {
-				b.fail("save the listings", err)
-				return
-			}
-			for i, r := range f.compare(b.fewRuns(), b.scan("--from", table), b.scan("--from", text), b.scan("--from", dir)) {
-				rate := show("%s million rows a second", float64(r.Keys)/1e6/r.wall.Seconds()).atLeast([]float64{2, 1, 1}[i])
-				b.row(spec.Shape+" in "+[]string{"Parquet", "one gzipped CSV", "a CSV Inventory"}[i], r, rate, listingMemory(r), requests(r).atMost(0))
-			}
-		})
-	}
+	b.with(bucket{Shape: "flat", Keys: 10 * b.keys}, func(f *fake) {
+		dir := filepath.Join(b.dir, "listings")
+		defer os.RemoveAll(dir)
+		table, text := filepath.Join(dir, "list.parquet"), filepath.Join(dir, "list.csv.gz")
+		err := errors.Join(os.Mkdir(dir, 0o777), f.run(b.scan("-o", table), silent).err, f.run(b.scan("--from", table, "-o", text), silent).err)
+		if err == nil {
+			err = b.writeInventory(dir, text)
+		}
+		if err != nil {
+			b.fail("save the listings", err)
+			return
+		}
+		for i, r := range f.compare(b.fewRuns(), b.scan("--from", table), b.scan("--from", text), b.scan("--from", dir)) {
+			rate := show("%s million rows a second", float64(r.Keys)/1e6/r.wall.Seconds()).atLeast([]float64{2, 1, 1}[i])
+			b.row([]string{"Parquet", "one gzipped CSV", "a CSV Inventory"}[i], r, rate, show("%s MB", r.megabytes()).under(listingMegabytes), requests(r).atMost(0))
+		}
+	})
 }
 
 // writeInventory writes the objects of a listing to dir, as S3 Inventory would.
@@ -102,31 +119,4 @@ func (b *bench) writeInventory(dir, from string) error {
 		"fileSchema": "Bucket, Key, Size, LastModifiedDate, ETag, StorageClass", "files": files,
 	})
 	return errors.Join(err, jsonErr, os.WriteFile(filepath.Join(dir, "manifest.json"), manifest, 0o666))
-}
-
-// diffRows compares a bucket with itself, which a tool can tell only by listing it twice.
-func diffRows(b *bench) {
-	ours := tool{name: "scan diff", argv: []string{b.scanPath, "diff", bucketURI, bucketURI}}
-	listedTwice := func(r result, keys int) result {
-		if r.Keys = keys; r.err == nil && r.requests < 2*pages(keys) {
-			r.err = fmt.Errorf("%d requests cannot have listed both sides", r.requests)
-		}
-		return r
-	}
-	for _, shape := range []string{"flat", "flowlogs"} {
-		b.with(bucket{Shape: shape, Keys: b.keys}, func(f *fake) {
-			results := f.interleave(b.runs, entrant{b.scan("--sort"), job{sorted: true}}, entrant{ours, silent})
-			if sorted, r := results[0], listedTwice(results[1], b.keys); b.row(shape+", one sorted scan", sorted) {
-				b.row("scan diff", r, timeOver(r, sorted, "sorted").atMost(2.5), listingMemory(r), requests(r))
-			}
-		})
-	}
-
-	check := peer("rclone check", "rclone", "check", "--fast-list", "fake:"+bucketName, "fake:"+bucketName)
-	b.with(bucket{Shape: "flat", Keys: b.peerKeys}, func(f *fake) {
-		results := f.interleave(b.fewRuns(), entrant{ours, silent}, entrant{check, silent})
-		if r, theirs := listedTwice(results[0], b.peerKeys), listedTwice(results[1], b.peerKeys); b.row(count(b.peerKeys)+" keys, scan diff", r, listingMemory(r), requests(r)) {
-			b.peerRow(check.name, check, theirs, timeOver(theirs, r, "scan diff"), show("%s MB", theirs.megabytes()), requests(theirs))
-		}
-	})
 }

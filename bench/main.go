@@ -17,11 +17,8 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"syscall"
 	"time"
-
-	"github.com/s3scan/s3scan/fakes3"
 )
 
 // The conditions for which the targets were set.
@@ -42,7 +39,7 @@ type bench struct {
 	clients             []client
 	sweeps              []sweep
 	latency, latencyP99 time.Duration
-	like                fakes3.Options // of the server that -like names
+	likeAWS             bool
 	faults              string
 	tls                 bool
 	timeout             time.Duration
@@ -62,9 +59,7 @@ func main() {
 	case "library":
 		err = listInLibrary(os.Args[1])
 	case "floor":
-		err = runFloor(os.Args[1], os.Args[2])
-	case "shards":
-		err = runShards(os.Args[1], os.Args[2], os.Args[3], os.Args[4])
+		err = runFloor(os.Args[1])
 	default:
 		err = run()
 	}
@@ -87,8 +82,7 @@ func run() error {
 	}
 	defer os.RemoveAll(b.dir)
 	if b.scanPath == "" {
-		b.scanPath = filepath.Join(b.dir, "scan.exe")
-		if err := b.build("cmd/scan", b.scanPath); err != nil {
+		if err := b.buildScan(); err != nil {
 			return err
 		}
 	}
@@ -117,15 +111,10 @@ func (b *bench) save(what, path string, content []byte) error {
 	return nil
 }
 
-// build compiles one of the project's commands, which may be a module of its own.
-func (b *bench) build(command, program string) error {
-	root, err := exec.CommandContext(b.ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/s3scan/s3scan").Output()
-	if err != nil {
-		return fmt.Errorf("find the module: %w", err)
-	}
-	dir := filepath.Join(strings.TrimSpace(string(root)), command)
-	if out, err := exec.CommandContext(b.ctx, "go", "-C", dir, "build", "-o", program, ".").CombinedOutput(); err != nil {
-		return fmt.Errorf("build %s: %w\n%s", command, err, out)
+func (b *bench) buildScan() error {
+	b.scanPath = filepath.Join(b.dir, "scan.exe")
+	if out, err := exec.CommandContext(b.ctx, "go", "build", "-o", b.scanPath, "github.com/s3scan/s3scan/cmd/scan").CombinedOutput(); err != nil {
+		return fmt.Errorf("build scan: %w\n%s", err, out)
 	}
 	return nil
 }

@@ -23,26 +23,26 @@ const everything = "**"
 
 // A job is what one run lists, and under what conditions. The zero job is a whole bucket.
 type job struct {
+	root    string // the bucket's address, if it is not bucketURI
 	glob    string
 	selects string        // what the run should list, if a filter makes that less than the glob
 	latency time.Duration // in place of that of -latency
-	faults  string
-	pause   time.Duration            // of the reader, after the first line
-	limit   int                      // if not zero, any so many keys are right
-	address func(line []byte) []byte // if set, turns a line into the address that scan would print
-	sorted  bool                     // check that the list is in byte order
+	pause   time.Duration // of the reader, after the first line
+	sorted  bool          // check that the list is in byte order
 }
+
+func (j job) uri() string { return cmp.Or(j.root, bucketURI) }
 
 // A result is the measure of a run whose list was right, unless err says otherwise.
 type result struct {
 	truth
-	wall, first  time.Duration
-	cpu, fakeCPU time.Duration
-	memory       float64 // bytes
-	requests     int
-	latency      time.Duration
-	err          error
-	runs         []result // those of which it is the median, or nil for a single run
+	wall, first time.Duration
+	cpu         time.Duration
+	memory      float64 // bytes
+	requests    int
+	latency     time.Duration
+	err         error
+	runs        []result // those of which it is the median, or nil for a single run
 }
 
 func (r result) pages() float64      { return float64(pages(r.Keys)) }
@@ -57,9 +57,6 @@ func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
 // run measures one tool on one job.
 func (f *fake) run(t tool, j job) result {
 	r := result{latency: cmp.Or(j.latency, f.latency), err: t.missing}
-	if r.err == nil && t.prepare != nil {
-		r.err = t.prepare()
-	}
 	if r.err == nil {
 		r.err = f.measure(t, j, &r)
 	}
@@ -68,11 +65,11 @@ func (f *fake) run(t tool, j job) result {
 
 func (f *fake) measure(t tool, j job, r *result) error {
 	j.glob = cmp.Or(j.glob, everything)
-	o := order{Glob: cmp.Or(j.selects, j.glob), Latency: j.latency, Faults: f.faults + "," + j.faults}
+	o := order{Glob: cmp.Or(j.selects, j.glob), Latency: j.latency, Faults: f.faults}
 	if t.needsCuts {
-		o.CutsFile, o.Faults = f.cutsPath(), j.faults // it has no answer to a fault
+		o.CutsFile, o.Faults = f.cutsPath(), "" // it has no answer to a fault
 	}
-	before, err := f.ask(o)
+	before, err := ask(f, o)
 	if err != nil {
 		return err
 	}
@@ -86,7 +83,7 @@ func (f *fake) measure(t tool, j job, r *result) error {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, t.argv[0], t.argv[1:]...)
 	if t.target != nil {
-		cmd.Args = append(cmd.Args, t.target(j.glob)...)
+		cmd.Args = append(cmd.Args, t.target(j)...)
 	}
 	if t.users {
 		cmd.Env = slices.Concat(fakes3.Isolate(os.Environ()), env, t.env)
@@ -117,7 +114,7 @@ func (f *fake) measure(t tool, j job, r *result) error {
 	}
 	r.wall = time.Since(start)
 
-	after, err := f.ask(order{})
+	after, err := ask(f, order{})
 	if err != nil {
 		return err
 	}
@@ -128,11 +125,8 @@ func (f *fake) measure(t tool, j job, r *result) error {
 	} else {
 		r.first = out.firstAt.Sub(start)
 	}
-	r.requests, r.fakeCPU = after.Requests, after.CPU-before.CPU
+	r.requests = after.Requests
 	r.cpu, r.memory = cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime(), peakMemory(cmd.ProcessState)
-	if j.limit > 0 {
-		r.tally = tally{min(j.limit, r.Keys), out.Digest}
-	}
 	if out.tally != r.tally {
 		return fmt.Errorf("wrong list: its %s lines, of which the first is %.200q, are not the %s keys; print each once, as KEY or %sKEY",
 			count(out.Keys), out.firstLine, count(r.Keys), bucketURI)
@@ -153,23 +147,21 @@ func readList(r io.Reader, j job) (out listed, err error) {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 1<<20), 1<<20)
 	var previous []byte
+	root, quoted := []byte(j.uri()), []byte(`"`+j.uri())
 	for lines.Scan() {
 		key := lines.Bytes()
 		if out.Keys == 0 {
 			out.firstAt, out.firstLine = time.Now(), bytes.Clone(key)
 			time.Sleep(j.pause)
 		}
-		if j.address != nil {
-			key = j.address(key)
-		}
-		if bytes.HasPrefix(key, []byte(`"`+bucketURI)) {
+		if bytes.HasPrefix(key, quoted) {
 			text, err := strconv.Unquote(string(key))
 			if err != nil {
 				return out, fmt.Errorf("line %q: %w", key, err)
 			}
 			key = []byte(text)
 		}
-		key = bytes.TrimPrefix(key, []byte(bucketURI))
+		key = bytes.TrimPrefix(key, root)
 		out.add(xxhash.Sum64(key))
 		if j.sorted {
 			if bytes.Compare(previous, key) >= 0 {

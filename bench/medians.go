@@ -42,6 +42,11 @@ func (r result) against(base result, compare func(run, base result) float64) spr
 	return spreadOf(values)
 }
 
+// over is against for the ratio of one measure.
+func (r result) over(base result, of func(result) float64) spread {
+	return r.against(base, func(run, base result) float64 { return of(run) / of(base) })
+}
+
 func seconds(r result) float64    { return r.wall.Seconds() }
 func cpuSeconds(r result) float64 { return r.cpu.Seconds() }
 
@@ -58,7 +63,6 @@ func medians(runs []result) result {
 	r.wall = duration(func(r result) time.Duration { return r.wall })
 	r.first = duration(func(r result) time.Duration { return r.first })
 	r.cpu = duration(func(r result) time.Duration { return r.cpu })
-	r.fakeCPU = duration(func(r result) time.Duration { return r.fakeCPU })
 	r.memory = r.spread(func(r result) float64 { return r.memory }).Median
 	r.requests = int(r.spread(func(r result) float64 { return float64(r.requests) }).Median)
 	return r

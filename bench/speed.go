@@ -1,22 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/s3scan/s3scan/fakes3/shapes"
 )
 
-// The groups of the table in docs/performance.md.
+// The groups that list a whole bucket of S3.
 
 const (
 	targetSooner = 80 // of the median shape
 	targetPeakMB = 96
 )
-
-func cpuOver(r, floor result) figure {
-	return showSpread("%s× the floor's CPU", r.against(floor, func(r, floor result) float64 { return ratio(r.cpu, floor.cpu) }))
-}
 
 func behind(r, floor result) figure {
 	return showSpread("%s round trips behind", r.against(floor, func(r, floor result) float64 { return r.roundTrips() - floor.roundTrips() }))
@@ -33,33 +31,24 @@ func cpuRows(b *bench) {
 		percent     int
 		cpu         float64
 	}{{"short", "flat", 100, 2.5}, {"long", "flowlogs", 85, 3}, {"escaped", "unicode", 60, 3}} {
-		var ours result
 		spec := bucket{Shape: c.shape, Keys: b.keys * c.percent / 100, TLS: true}
 		b.with(spec, func(f *fake) {
 			if r := f.compare(b.runs, b.floor(), b.scan()); b.row(c.keys+" keys, HTTPS, floor", r[0], perKey(r[0])) {
-				b.row(c.keys+" keys, HTTPS", r[1], cpuOver(r[1], r[0]).atMost(1.8), timeOver(r[1], r[0], "floor's").atMost(1.5),
+				b.row(c.keys+" keys, HTTPS", r[1], cpuOver(r[1], r[0], "floor's").atMost(1.8), timeOver(r[1], r[0], "floor's").atMost(1.5),
 					showSpread("%s MB", r[1].spread(result.megabytes)).atMost(targetPeakMB), sooner(r[1]))
 			}
 		})
 		spec.TLS = false
 		b.with(spec, func(f *fake) {
 			r := f.compare(b.runs, b.floor(), b.scan(), library(), b.scanToFile("list.jsonl"), b.scanToFile("list.parquet"))
-			if ours = r[1]; !b.row(c.keys+" keys, floor", r[0], perKey(r[0])) {
+			floor, ours := r[0], r[1]
+			if !b.row(c.keys+" keys, floor", floor, perKey(floor)) {
 				return
 			}
-			b.row(c.keys+" keys, addresses", ours, cpuOver(ours, r[0]).atMost(c.cpu), perKey(ours))
+			b.row(c.keys+" keys, addresses", ours, cpuOver(ours, floor, "floor's").atMost(c.cpu), perKey(ours))
 			for i, name := range []string{"library", "jsonl", "Parquet"} {
-				over := r[i+2].against(ours, func(r, ours result) float64 { return ratio(r.cpu, ours.cpu) })
-				b.row(c.keys+" keys, "+name, r[i+2], showSpread("%s× the CPU for addresses", over).atMost(1.5), perKey(r[i+2]))
+				b.row(c.keys+" keys, "+name, r[i+2], cpuOver(r[i+2], ours, "addresses'").atMost(1.5), perKey(r[i+2]))
 			}
-		})
-		if ours.Keys == 0 || ours.err != nil {
-			continue
-		}
-		// It would take minutes over as many keys, so the two are compared by the key.
-		b.with(bucket{Shape: c.shape, Keys: (b.peerKeys + 1) / 2}, func(f *fake) {
-			r := f.compare(b.fewRuns(), s5cmd())[0]
-			b.peerRow(c.keys+" keys, s5cmd", s5cmd(), r, show("%s× scan's CPU a key", r.cpuPerKey()/ours.cpuPerKey()).atLeast(40), perKey(r))
 		})
 	}
 }
@@ -72,7 +61,7 @@ func shapeRows(b *bench) {
 			runs := f.compare(b.runs, b.floor(), b.scan())
 			floor, r := runs[0], runs[1]
 			if b.row(spec.Shape+", floor", floor, sooner(floor)) &&
-				b.row(spec.Shape, r, sooner(r), behind(r, floor).atMost(14), timeOver(r, floor, "floor's"), cpuOver(r, floor), budget(r)) {
+				b.row(spec.Shape, r, sooner(r), behind(r, floor).atMost(14), timeOver(r, floor, "floor's"), cpuOver(r, floor, "floor's"), budget(r)) {
 				all = append(all, r.sooner())
 				chart.add("scan", spec.Shape, r.spread(result.sooner))
 				chart.add("floor", spec.Shape, floor.spread(result.sooner))
@@ -88,32 +77,17 @@ func (b *bench) soonerChart(title string) *panel {
 	return b.panel(title+": times sooner than one request after another", fmt.Sprintf("At %v a request. Longer is better.", b.latency), "×")
 }
 
-func largeRows(b *bench) {
-	const inFlight = 64
-	for _, shape := range []string{"flat", "cloudtrail"} {
-		b.with(bucket{Shape: shape, Keys: 10 * b.keys}, func(f *fake) {
-			share := func(r result) figure { return show("%s%% of what latency allows", 100*r.sooner()/inFlight) }
-			r := f.compare(b.fewRuns(), b.floorWith(inFlight), b.scan("--concurrency", fmt.Sprint(inFlight)))
-			b.row(shape+", floor", r[0], share(r[0]))
-			b.row(shape, r[1], share(r[1]).atLeast(95), overP(r[1]).atMost(1.03))
-		})
-	}
-}
-
 func memoryRows(b *bench) {
-	row := func(label string, spec bucket, rounds int, j job) {
+	row := func(label string, spec bucket, j job) {
 		b.with(spec, func(f *fake) {
-			r := f.interleave(rounds, entrant{b.scan(), j})[0]
-			b.row(label, r, showSpread("%s MB", r.spread(result.megabytes)).atMost(targetPeakMB))
+			r := f.interleave(b.fewRuns(), entrant{b.scan(), j})[0]
+			b.row(label, r, showSpread("%s MB", r.spread(result.megabytes)).atMost(targetPeakMB), overP(r))
 		})
 	}
-	row("flat", b.flat(), b.runs, job{})
-	row("flowlogs", bucket{Shape: "flowlogs", Keys: b.keys}, b.runs, job{})
-	row("ten times the keys", bucket{Shape: "flat", Keys: 10 * b.keys}, b.fewRuns(), job{})
-	row("flowlogs, HTTPS", bucket{Shape: "flowlogs", Keys: b.keys, TLS: true}, b.runs, job{})
-	row("ten times the keys, HTTPS", bucket{Shape: "flat", Keys: 10 * b.keys, TLS: true}, b.fewRuns(), job{})
-	row("reader stalls for 5 s", b.flat(), b.fewRuns(), job{pause: 5 * time.Second})
-	row(count(b.keys/2)+" folders", bucket{Shape: "users", Keys: b.keys / 2 * 3}, b.fewRuns(), job{glob: "users/*/*"})
+	row("ten times the keys", bucket{Shape: "flat", Keys: 10 * b.keys}, job{})
+	row("ten times the keys, HTTPS", bucket{Shape: "flat", Keys: 10 * b.keys, TLS: true}, job{})
+	row("reader stalls for 5 s", bucket{Shape: "flat", Keys: b.keys}, job{pause: 5 * time.Second})
+	row(count(b.keys/2)+" folders", bucket{Shape: "users", Keys: b.keys / 2 * 3}, job{glob: "users/*/*"})
 }
 
 func peerRows(b *bench) {
@@ -138,15 +112,25 @@ func peerRows(b *bench) {
 	}
 }
 
-// tokenRows lists servers that misread start-after. The fake says what it is, as they do.
-func tokenRows(b *bench) {
-	for _, server := range []struct{ name, faults string }{{"SeaweedFS", "dialect=seaweedfs"}, {"MinIO", "dialect=minio"}} {
-		for _, spec := range b.chosen([]string{"flat", "cloudtrail", "hive", "hashed"}, b.peerKeys) {
-			spec.ServerHeader = server.name
-			b.with(spec, func(f *fake) {
-				r := f.interleave(b.fewRuns(), entrant{b.scan(), job{faults: server.faults}})[0]
-				b.row(server.name+", "+spec.Shape, r, sooner(r), overP(r))
-			})
+func narrowRows(b *bench) {
+	b.with(bucket{Shape: "flat", Keys: b.keys, Bandwidth: 125e6}, func(f *fake) {
+		if r := f.compare(b.runs, b.floor(), b.scan()); b.row("1 Gbit/s, floor", r[0]) {
+			b.row("1 Gbit/s", r[1], timeOver(r[1], r[0], "floor's").atMost(1.15), overP(r[1]))
 		}
-	}
+	})
+	b.with(bucket{Shape: "flat", Keys: b.keys / 10, Workers: 4}, func(f *fake) {
+		r := f.compare(b.runs, b.scan(), b.scan("--concurrency", "4"), b.scan("--concurrency", "6"))
+		if best := slices.MinFunc(r[1:], func(a, b result) int { return cmp.Compare(a.wall, b.wall) }); b.row("four workers, fixed", best, overP(best)) {
+			b.row("four workers", r[0], timeOver(r[0], best, "best fixed").atMost(1.15), overP(r[0]))
+		}
+	})
+}
+
+func sortRows(b *bench) {
+	b.with(bucket{Shape: "flowlogs", Keys: b.keys}, func(f *fake) {
+		r := f.interleave(b.runs, entrant{b.scan(), job{}}, entrant{b.scan("--sort"), job{sorted: true}})
+		if b.row("flowlogs, unsorted", r[0], perKey(r[0])) {
+			b.row("--sort", r[1], timeOver(r[1], r[0], "unsorted").atMost(1.3), memory(r[1]))
+		}
+	})
 }

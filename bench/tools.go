@@ -23,11 +23,9 @@ type tool struct {
 	// argv is the program with its arguments, and env what to add to its environment.
 	argv, env []string
 	// target, if set, returns the last arguments: those that say what to list.
-	target func(glob string) []string
+	target func(job) []string
 	// missing is why the tool cannot run, if it cannot.
 	missing error
-	// prepare, if set, is called before each run, off its time.
-	prepare func() error
 	// needsCuts has the fake write where each page begins.
 	needsCuts bool
 	// users marks a program of the user's, which gets the user's environment.
@@ -37,7 +35,7 @@ type tool struct {
 	read func(firstLine []byte) (tally, error)
 }
 
-func resource(glob string) []string { return []string{bucketURI + glob} }
+func resource(j job) []string { return []string{j.uri() + j.glob} }
 
 // scan is the command at its default effort. Nothing is excluded, since no peer excludes anything.
 func (b *bench) scan(flags ...string) tool {
@@ -45,28 +43,23 @@ func (b *bench) scan(flags ...string) tool {
 }
 
 // scanToFile is scan with -o. The file is read back after the run, off its time.
-func (b *bench) scanToFile(name string, flags ...string) tool {
+func (b *bench) scanToFile(name string) tool {
 	path := filepath.Join(b.dir, name)
-	t := b.scan(append([]string{"-o", path}, flags...)...)
-	t.read = b.readSaved(path)
-	return t
-}
-
-// readSaved returns a read for a saved listing or a committed job, which it then deletes.
-func (b *bench) readSaved(path string) func([]byte) (tally, error) {
-	return func([]byte) (t tally, _ error) {
+	t := b.scan("-o", path)
+	t.read = func([]byte) (list tally, _ error) {
 		listing, err := saved.Open(b.ctx, path, saved.Options{Parquet: parquet.RowGroups})
 		if err != nil {
-			return t, err
+			return list, err
 		}
 		err = listing.Read(b.ctx, pipeline.FieldKey, func(objects []pipeline.Object) error {
 			for _, o := range objects {
-				t.add(xxhash.Sum64String(o.Key))
+				list.add(xxhash.Sum64String(o.Key))
 			}
 			return nil
 		})
-		return t, errors.Join(err, listing.Close(), os.RemoveAll(path))
+		return list, errors.Join(err, listing.Close(), os.Remove(path))
 	}
+	return t
 }
 
 // role is this program as one of the processes that main knows.
@@ -119,11 +112,11 @@ func rcloneWalk() tool { return rclone("rclone walk", "--disable", "ListR", "--c
 
 func rclone(name string, mode ...string) tool {
 	t := peer(name, "rclone", append([]string{"lsf", "-R", "--files-only", "--use-server-modtime", "fake:" + bucketName}, mode...)...)
-	t.target = func(glob string) []string {
-		if glob == everything {
+	t.target = func(j job) []string {
+		if j.glob == everything {
 			return nil
 		}
-		return []string{"--include", "/" + glob}
+		return []string{"--include", "/" + j.glob}
 	}
 	return t
 }
