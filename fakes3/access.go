@@ -28,27 +28,28 @@ func parseSignature(header string) (s signature) {
 	return s
 }
 
-// admit returns why the request is not allowed, or nil.
-func (x *exchange) admit() *apiError {
-	if x.gcs {
-		return x.admitGCS()
-	}
+func (x s3API) admit() *apiError {
 	f := x.faults
 	if f.Region != "" || f.RefuseSignedEncoding || f.ExpireAfter > 0 {
 		if refusal := x.checkSignature(parseSignature(x.r.Header.Get("Authorization"))); refusal != nil {
 			return refusal
 		}
 	}
-	switch {
-	case f.RequesterPays && x.r.Header.Get("X-Amz-Request-Payer") != "requester" && !x.form.Has("session"):
+	if f.RequesterPays && x.r.Header.Get("X-Amz-Request-Payer") != "requester" && !x.form.Has("session") {
 		return errDenied
-	case x.Kind == List && !f.mayList(x.Prefix), x.Kind == Head && f.DenyHead:
+	}
+	return x.checkRights()
+}
+
+// checkRights applies the faults of access that every API has.
+func (x *exchange) checkRights() *apiError {
+	if x.Kind == List && !x.faults.mayList(x.Prefix) || x.Kind == Head && x.faults.DenyHead {
 		return errDenied
 	}
 	return nil
 }
 
-func (x *exchange) checkSignature(s signature) *apiError {
+func (x s3API) checkSignature(s signature) *apiError {
 	f := x.faults
 	if f.Region != "" {
 		x.w.Header().Set("X-Amz-Bucket-Region", f.Region)
@@ -86,7 +87,7 @@ func (f *injector) mayList(prefix string) bool {
 func (f *injector) hidesMissing(key string) bool { return len(f.Allow) > 0 || !f.mayList(key) }
 
 // createSession answers the call that an SDK makes before its first to a directory bucket.
-func (x *exchange) createSession() {
+func (x s3API) createSession() {
 	x.send(http.StatusOK, "application/xml", fmt.Appendf(nil, xmlHeader+"<CreateSessionResult><Credentials>"+
 		"<SessionToken>fake</SessionToken><SecretAccessKey>fake</SecretAccessKey><AccessKeyId>session</AccessKeyId>"+
 		"<Expiration>%s</Expiration></Credentials></CreateSessionResult>", time.Now().Add(5*time.Minute).UTC().Format(time.RFC3339)))

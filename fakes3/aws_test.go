@@ -129,3 +129,16 @@ func TestSeaweedFSPagesPastEmptySegments(t *testing.T) {
 		}
 	}
 }
+
+func TestAListingOfAzureTakesLongerWithItsEntries(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, keys := fakes3.New(fakes3.Options{Latency: time.Second, ProbeLatency: time.Millisecond}), fakes3.Flat("", 3000)
+		s.AddBucket("b", keys)
+		for query, want := range map[string]time.Duration{"": time.Second, "maxresults=1": time.Millisecond, "startFrom=" + keys.Key(2990): 10 * time.Millisecond} {
+			start := time.Now()
+			if get(s, "/"+fakes3.AzureAccount+"/b?comp=list&"+query); time.Since(start) != want {
+				t.Errorf("%q took %v, want %v", query, time.Since(start), want)
+			}
+		}
+	})
+}

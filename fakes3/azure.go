@@ -1,7 +1,6 @@
 package fakes3
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/md5"
 	"encoding/base64"
@@ -45,10 +44,13 @@ var (
 	}
 )
 
-// describeAzure reports whether the request is to the Blob API.
-func (x *exchange) describeAzure() bool {
+// An azureAPI is an exchange in the Blob API of Azure.
+type azureAPI struct{ *exchange }
+
+// describe reports whether the request is to this API.
+func (x azureAPI) describe() bool {
 	path, ok := strings.CutPrefix(x.r.URL.Path, "/"+AzureAccount+"/")
-	if x.azure = ok; !ok {
+	if !ok {
 		return false
 	}
 	header := make(http.Header, len(x.r.Header)) // Microsoft's client writes names in lower case, and in process they stay so
@@ -65,71 +67,60 @@ func (x *exchange) describeAzure() bool {
 	case x.Key != "":
 		x.Kind = Get
 	case x.Bucket != "" && x.form.Get("comp") == "list":
-		x.Kind, x.Prefix, x.Delimiter = List, x.form.Get("prefix"), x.form.Get("delimiter")
-		x.StartAfter, x.Token = x.form.Get("startFrom"), x.form.Get("marker")
-		x.MaxKeys, _ = strconv.Atoi(x.form.Get("maxresults"))
+		x.describeListing("startFrom", "marker", "maxresults")
 	}
 	return true
 }
 
-func (x *exchange) failAzure(e *apiError) {
+// admit has the faults of S3, of which those about a signature find none.
+func (x azureAPI) admit() *apiError { return s3API(x).admit() }
+
+func (x azureAPI) fail(e *apiError) {
+	if e.status == http.StatusBadRequest {
+		x.closeConnection()
+	}
 	e = cmp.Or(inAzure[e], e)
 	x.w.Header().Set("X-Ms-Error-Code", e.code)
 	x.send(e.status, "application/xml", fmt.Appendf(nil, azureHeader+"<Error><Code>%s</Code><Message>%s</Message></Error>", e.code, e.message))
 }
 
-func (x *exchange) serveAzure(b *bucket) {
+func (x azureAPI) serve(b *bucket) *apiError {
+	if x.malformed {
+		return errInvalidURI
+	}
 	x.w.Header().Set("X-Ms-Version", x.r.Header.Get("X-Ms-Version"))
-	var refusal *apiError
 	switch {
 	case x.form.Get("restype") == "account" && x.r.Header.Get("Authorization") == "" && !x.form.Has("sig"):
-		refusal = &apiError{http.StatusUnauthorized, "NoAuthenticationInformation", "Server failed to authenticate the request."}
+		return &apiError{http.StatusUnauthorized, "NoAuthenticationInformation", "Server failed to authenticate the request."}
 	case x.form.Get("restype") == "account":
 		x.w.Header().Set("X-Ms-Is-Hns-Enabled", strconv.FormatBool(x.server.opts.Hierarchical))
 		x.send(http.StatusOK, "application/xml", nil)
 	case b == nil:
-		refusal = errNoSuchBucket
+		return errNoSuchBucket
 	case x.Kind == List:
-		refusal = x.listBlobs(b)
+		return x.listBlobs(b)
 	case x.Kind == Head || x.Kind == Get:
-		refusal = x.getBlob(b)
+		return x.getBlob(b)
 	case x.Key != "" && x.r.Method == http.MethodPut:
-		refusal = x.putBlob(b)
+		return x.putBlob(b)
 	case x.Key != "" && !b.has(x.Key):
-		refusal = errNoBlob
+		return errNoBlob
 	case x.Key != "":
-		b.delete(x.Key)
+		b.put(deletion(x.Key))
 		x.send(http.StatusAccepted, "application/xml", nil)
 	default:
-		refusal = errBadParameter
+		return errBadParameter
 	}
-	if refusal != nil {
-		x.fail(refusal)
-	}
+	return nil
 }
 
 // appendBlobTag appends Azure's ETag, which is no hash: each write has another.
 func appendBlobTag(dst []byte, e *entry, f *facts) []byte {
-	return appendUpperHex(append(dst, "0x8"...), noise(xxhash.Sum64(f.etag)^uint64(f.modified), e.number))
-}
-
-func appendUpperHex(dst []byte, n uint64) []byte {
+	dst, n := append(dst, "0x8"...), noise(xxhash.Sum64(f.etag)^uint64(f.modified), e.number)
 	for range 14 {
 		dst, n = append(dst, "0123456789ABCDEF"[n&15]), n>>4
 	}
 	return dst
-}
-
-// appendMD5 appends nothing for an object whose ETag is no MD5, such as one made of parts.
-func appendMD5(dst []byte, f *facts) []byte {
-	var sum [md5.Size]byte
-	if len(f.etag) != md5Digits {
-		return dst
-	}
-	if _, err := hex.Decode(sum[:], f.etag); err != nil {
-		return dst
-	}
-	return base64.StdEncoding.AppendEncode(dst, sum[:])
 }
 
 func blobTag(e *entry) string {
@@ -149,7 +140,7 @@ func tier(class []byte) string {
 }
 
 // unmet returns the refusal of a request whose conditions do not hold of the blob.
-func (x *exchange) unmet(e *entry, exists bool) *apiError {
+func (x azureAPI) unmet(e *entry, exists bool) *apiError {
 	if x.r.Header.Get("If-None-Match") == "*" && exists {
 		return errBlobExists
 	}
@@ -159,7 +150,7 @@ func (x *exchange) unmet(e *entry, exists bool) *apiError {
 	return nil
 }
 
-func (x *exchange) getBlob(b *bucket) *apiError {
+func (x azureAPI) getBlob(b *bucket) *apiError {
 	h := x.w.Header()
 	e, ok := b.get(x.Key)
 	if x.server.opts.Hierarchical {
@@ -186,7 +177,7 @@ func (x *exchange) getBlob(b *bucket) *apiError {
 		}
 		status, last = http.StatusPartialContent, min(last, f.size-1)
 		h.Set("Content-Range", fmt.Sprintf("bytes %d-%d/%d", first, last, f.size))
-	} else if sum := appendMD5(nil, &f); sum != nil {
+	} else if sum := f.appendMD5(nil); sum != nil {
 		h.Set("Content-Md5", string(sum))
 	}
 	if e.written != nil {
@@ -200,11 +191,7 @@ func (x *exchange) getBlob(b *bucket) *apiError {
 	h.Set("X-Ms-Blob-Type", "BlockBlob")
 	h.Set("Content-Length", strconv.FormatInt(last+1-first, 10))
 	if x.w.WriteHeader(status); x.Kind == Get {
-		var body io.Reader = repeated(0)
-		if o := e.object(); o.Body != nil {
-			body = bytes.NewReader(o.Body[first:])
-		}
-		_, _ = io.CopyN(x.w, body, last+1-first) // it fails only if the client has left
+		_, _ = io.Copy(x.w, e.object().section(first, last+1-first)) // it fails only if the client has left
 	}
 	return nil
 }
@@ -213,7 +200,7 @@ func (x *exchange) getBlob(b *bucket) *apiError {
 type blockID struct{ bucket, key, id string }
 
 // putBlob answers Put Blob, Put Block and Put Block List.
-func (x *exchange) putBlob(b *bucket) (refusal *apiError) {
+func (x azureAPI) putBlob(b *bucket) (refusal *apiError) {
 	body, err := io.ReadAll(x.r.Body)
 	if err != nil {
 		x.reset()
@@ -258,13 +245,10 @@ func (x *exchange) putBlob(b *bucket) (refusal *apiError) {
 		}
 	}
 	w := newWritten(o, headers)
-	b.mu.Lock()
-	old, exists := b.lookup(x.Key, false)
-	if refusal = x.unmet(&old, exists); refusal == nil {
-		_ = b.writeLocked(w, nil) // only a guard can fail
-	}
-	b.mu.Unlock()
-	if refusal != nil {
+	if !b.putIf(w, func(old entry, exists bool) bool {
+		refusal = x.unmet(&old, exists)
+		return refusal == nil
+	}) {
 		return refusal
 	}
 	for id := range staged.Range { // a write discards every staged block, another writer's too

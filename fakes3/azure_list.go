@@ -22,29 +22,53 @@ type blobPage struct {
 
 var blobPages = sync.Pool{New: func() any { return new(blobPage) }}
 
-// listBlobs answers List Blobs. A marker names the entry that comes next.
-func (x *exchange) listBlobs(b *bucket) *apiError {
-	f, limit := x.faults, maxBlobPage
+// A blobQuery is a listing request as the server has understood it. A marker names the entry that comes next.
+type blobQuery struct {
+	prefix, delimiter string
+	limit             int
+	at                position
+	tree              bool
+}
+
+func (x azureAPI) parseQuery() (q blobQuery, refusal *apiError) {
+	q = blobQuery{prefix: x.Prefix, delimiter: x.Delimiter, limit: maxBlobPage, tree: x.server.opts.Hierarchical}
 	if x.form.Has("maxresults") {
 		if x.MaxKeys <= 0 {
-			return &apiError{http.StatusBadRequest, "OutOfRangeQueryParameterValue", "One of the query parameters specified in the request URI is outside the permissible range."}
+			return q, &apiError{http.StatusBadRequest, "OutOfRangeQueryParameterValue", "One of the query parameters specified in the request URI is outside the permissible range."}
 		}
-		limit = min(limit, x.MaxKeys)
+		q.limit = min(q.limit, x.MaxKeys)
 	}
 	if size := x.server.opts.PageSize; size < maxPage {
-		limit = min(limit, size)
+		q.limit = min(q.limit, size)
 	}
-	at, ok := position{}, true
+	ok := true
 	if x.Token != "" {
-		at, ok = parseToken(x.Token)
-	} else if !f.IgnoreStartAfter {
-		at.marker = x.StartAfter
+		q.at, ok = parseToken(x.Token)
+	} else if !x.faults.IgnoreStartAfter {
+		q.at.marker = x.StartAfter
 	}
 	if !ok || !utf8.ValidString(x.StartAfter) || strings.ContainsFunc(x.StartAfter, func(r rune) bool { return r < ' ' }) {
-		return errBadParameter
+		return q, errBadParameter
 	}
-	tree := x.server.opts.Hierarchical
-	if tree && !b.holds(x.Prefix) {
+	return q, nil
+}
+
+// entries stops at a full page of S3's, since no page takes longer than that.
+func (x azureAPI) entries(b *bucket) (n int) {
+	if q, refusal := x.parseQuery(); refusal == nil {
+		q.limit = min(q.limit, maxPage)
+		q.page(b, func(*entry) { n++ })
+	}
+	return n
+}
+
+// listBlobs answers List Blobs.
+func (x azureAPI) listBlobs(b *bucket) *apiError {
+	q, refusal := x.parseQuery()
+	if refusal != nil {
+		return refusal
+	}
+	if q.tree && !b.holds(x.Prefix) {
 		for i := range len(x.Prefix) {
 			if x.Prefix[i] == '/' && b.has(x.Prefix[:i]) {
 				// Azure documents an error here, but not which.
@@ -55,7 +79,7 @@ func (x *exchange) listBlobs(b *bucket) *apiError {
 
 	p, _ := blobPages.Get().(*blobPage)
 	defer blobPages.Put(p)
-	p.tree = tree
+	p.tree = q.tree
 	p.xml = append(p.xml[:0], azureHeader+`<EnumerationResults ServiceEndpoint="http://127.0.0.1/`+AzureAccount+`/" ContainerName="`...)
 	p.xml = append(appendEscaped(p.xml, []byte(x.Bucket)), `">`...)
 	for _, echo := range [][2]string{{"Prefix", x.Prefix}, {"Marker", x.Token}, {"MaxResults", x.form.Get("maxresults")}, {"Delimiter", x.Delimiter}} {
@@ -65,54 +89,40 @@ func (x *exchange) listBlobs(b *bucket) *apiError {
 	}
 	p.xml = append(p.xml, "<Blobs>"...)
 
-	next, truncated := position{marker: at.marker, pages: at.pages + 1}, true
-	if empty := at.pages < f.EmptyStart && x.dealt("empty-start") || x.deals("empty", f.Empty); !empty {
-		if x.deals("short", f.Short) {
-			limit = 1 + x.pick(limit)
-		}
-		next.marker, truncated = p.fill(b, x.Prefix, x.Delimiter, at.marker, limit)
-	}
-	token := ""
-	switch {
-	case !truncated:
-	case f.StuckToken && x.Token != "":
-		token = x.Token
-	case at.previous != "":
-		token = at.previous
-	default:
-		if f.CycleToken {
-			next.previous = x.Token
-		}
-		token = next.token()
+	next, truncated := position{marker: q.at.marker, pages: q.at.pages + 1}, true
+	if !x.dealsEmpty(q.at) {
+		q.limit = x.shorten(q.limit)
+		next.marker, truncated = q.page(b, p.add)
 	}
 	switch p.xml = append(p.xml, "</Blobs>"...); {
 	case !truncated:
 		p.xml = append(p.xml, "<NextMarker />"...)
-	case !f.MissingToken:
-		p.appendName("NextMarker", []byte(token))
+	case !x.faults.MissingToken:
+		p.appendName("NextMarker", []byte(next.tokenAfter(q.at, x.Token, x.faults)))
 	}
 	p.xml = append(p.xml, "</EnumerationResults>"...)
-	x.sendListing(p.xml)
+	x.sendListing(blobsForm, p.xml)
 	return nil
 }
 
-// fill appends up to limit entries, and returns the one after them.
-func (p *blobPage) fill(b *bucket, prefix, delimiter, start string, limit int) (next string, truncated bool) {
+// page gives emit up to q.limit entries, and returns the one after them.
+func (q *blobQuery) page(b *bucket, emit func(*entry)) (next string, truncated bool) {
+	start, limit := q.at.marker, q.limit
 	add := func(e *entry) bool {
 		if truncated = limit == 0; truncated {
 			next = string(e.key)
 			return false
 		}
 		limit--
-		p.add(e)
+		emit(e)
 		return true
 	}
-	w := azureWalk{prefix: prefix, delimiter: delimiter, tree: p.tree, yield: add}
-	if p.tree {
+	w := azureWalk{prefix: q.prefix, delimiter: q.delimiter, tree: q.tree, yield: add}
+	if q.tree {
 		var last []byte
 		w.yield = func(e *entry) bool {
 			// Each directory on the way to a key is a blob, and a key that ends in a slash is no more than that.
-			for i := len(prefix); i < len(e.key) && !e.folder; i++ {
+			for i := len(q.prefix); i < len(e.key) && !e.folder; i++ {
 				if dir := e.key[:i+1]; e.key[i] == '/' && !bytes.HasPrefix(last, dir) && treeOrder.compare(string(dir), start) >= 0 && !add(&entry{key: dir}) {
 					return false
 				}
@@ -174,7 +184,7 @@ func (p *blobPage) appendProperties(e *entry, directory bool) {
 	}
 	b = strconv.AppendInt(append(b, "<Content-Length>"...), f.size, 10)
 	b = append(b, "</Content-Length><Content-Type>application/octet-stream</Content-Type><Content-Encoding /><Content-Language /><Content-CRC64 />"...)
-	if with := appendMD5(append(b, "<Content-MD5>"...), f); len(with) > len(b)+len("<Content-MD5>") {
+	if with := f.appendMD5(append(b, "<Content-MD5>"...)); len(with) > len(b)+len("<Content-MD5>") {
 		with = append(with, "</Content-MD5>"...)
 		b = with
 	} else {

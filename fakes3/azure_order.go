@@ -65,7 +65,7 @@ func (w *azureWalk) from(b *bucket, start string) {
 		}
 		start = w.prefix
 	}
-	c.skip(func(k []byte) bool { return string(k) < w.prefix })
+	c.seek(w.prefix)
 	if !w.span(c, start, start+"\x00", len(start)) {
 		return
 	}
@@ -91,7 +91,7 @@ func (w *azureWalk) branch(c cursor, stem string, r byteRange) bool {
 // span gives the keys from lo up to hi, whose first depth bytes are in the same order both ways.
 func (w *azureWalk) span(c cursor, lo, hi string, depth int) bool {
 	c.buf = nil
-	c.skip(func(k []byte) bool { return string(k) < lo })
+	c.seek(lo)
 	for {
 		base, write := c.base, c.write
 		e := c.next()
@@ -102,26 +102,21 @@ func (w *azureWalk) span(c cursor, lo, hi string, depth int) bool {
 			continue // no blob has such a name
 		}
 		if len(w.folder.key) > 0 && bytes.HasPrefix(e.key, w.folder.key) {
-			c.skip(func(k []byte) bool { return bytes.HasPrefix(k, w.folder.key) })
+			c.leave(w.folder.key)
 			continue
 		}
-		name, isFolder := e.key, false
-		if w.delimiter != "" {
-			if i := bytes.Index(name[len(w.prefix):], []byte(w.delimiter)); i >= 0 {
-				name, isFolder = name[:len(w.prefix)+i+len(w.delimiter)], true
-			}
-		}
+		end := folderEnd(e.key, w.prefix, w.delimiter)
+		name := e.key[:cmp.Or(end, len(e.key))]
 		if i, first, second := w.overtaken(name, depth); i >= 0 {
 			stem := string(name[:i])
 			c.base, c.write = base, write
 			if !w.branch(c, stem, first) || !w.branch(c, stem, second) {
 				return false
 			}
-			end := stem + string([]byte{first.hi})
-			c.skip(func(k []byte) bool { return string(k) < end })
+			c.seek(stem + string([]byte{first.hi}))
 			continue
 		}
-		if isFolder {
+		if end > 0 {
 			w.folder = entry{key: append(w.folder.key[:0], name...), folder: true}
 			e = &w.folder
 		}
@@ -148,7 +143,7 @@ func (b *bucket) holds(prefix string) bool {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	c := cursor{bucket: b}
-	c.skip(func(k []byte) bool { return string(k) < prefix })
+	c.seek(prefix)
 	e := c.next()
 	return e != nil && bytes.HasPrefix(e.key, []byte(prefix))
 }

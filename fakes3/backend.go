@@ -1,7 +1,7 @@
 package fakes3
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/hex"
 	"io"
 	"maps"
@@ -39,12 +39,12 @@ func (s backend) ListBucket(name string, prefix *gofakes3.Prefix, page gofakes3.
 		return nil, err
 	}
 	list := gofakes3.NewObjectList()
-	q := &query{prefix: prefix.Prefix, delimiter: prefix.Delimiter, at: position{marker: page.Marker}, limit: min(int(page.MaxKeys), s.opts.PageSize)}
+	q := &query{bucket: b, prefix: prefix.Prefix, delimiter: prefix.Delimiter, at: position{marker: page.Marker}, limit: min(int(page.MaxKeys), s.opts.PageSize)}
 	if q.limit == 0 {
 		return list, nil
 	}
 	var last string
-	list.IsTruncated = b.page(q, func(e *entry) {
+	list.IsTruncated = q.page(func(e *entry) {
 		if last = string(e.key); e.folder {
 			list.AddPrefix(last)
 			return
@@ -78,7 +78,7 @@ func (s backend) DeleteBucket(name string) error {
 	if err != nil {
 		return err
 	}
-	if b.page(&query{versions: true}, nil) {
+	if (&query{bucket: b, versions: true}).page(nil) {
 		return gofakes3.ResourceError(gofakes3.ErrBucketNotEmpty, name)
 	}
 	return s.ForceDeleteBucket(name)
@@ -122,14 +122,8 @@ func (s backend) GetObjectVersion(bucket, key string, id gofakes3.VersionID, wan
 	if err != nil {
 		return nil, err
 	}
-	start, length := int64(0), o.Size
-	if part != nil {
-		start, length = part.Start, part.Length
-	}
-	content := io.LimitReader(repeated(0), length)
-	if o.Body != nil {
-		content = bytes.NewReader(o.Body[start : start+length])
-	}
+	span := cmp.Or(part, &gofakes3.ObjectRange{Length: o.Size})
+	content := o.section(span.Start, span.Length)
 	headers := map[string]string{}
 	if e.written != nil {
 		maps.Copy(headers, e.written.headers)
@@ -159,7 +153,10 @@ func (s backend) PutObject(bucket, key string, headers map[string]string, body i
 		return gofakes3.PutObjectResult{}, err
 	}
 	w := received(Object{Key: key, Body: content}, headers)
-	err = b.write(w, func(old entry, exists bool) error { return check(conditions, old, exists) })
+	b.putIf(w, func(old entry, exists bool) bool {
+		err = check(conditions, old, exists)
+		return err == nil
+	})
 	return gofakes3.PutObjectResult{VersionID: b.versionID(w.entry())}, err
 }
 
@@ -202,7 +199,9 @@ func (s backend) DeleteObjectVersion(bucket, key string, id gofakes3.VersionID) 
 	if id != "" {
 		return gofakes3.ObjectDeleteResult{IsDeleteMarker: b.deleteVersion(key, string(id)), VersionID: id}, nil
 	}
-	id = b.versionID(b.delete(key).entry())
+	marker := deletion(key)
+	b.put(marker)
+	id = b.versionID(marker.entry())
 	return gofakes3.ObjectDeleteResult{IsDeleteMarker: id != "", VersionID: id}, nil
 }
 

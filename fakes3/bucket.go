@@ -59,29 +59,32 @@ func (b *bucket) has(key string) bool {
 // lookup returns a key's latest version, which may be a marker if markers is set. It needs the lock held.
 func (b *bucket) lookup(key string, markers bool) (entry, bool) {
 	c := cursor{bucket: b, versions: markers}
-	c.skip(func(k []byte) bool { return string(k) < key })
+	c.seek(key)
 	if e := c.next(); e != nil && string(e.key) == key {
 		return *e, true
 	}
 	return entry{}, false
 }
 
-// A guard objects to a write, given what its key holds now.
-type guard func(old entry, exists bool) error
-
-// write stores w, unless allow, if there is one, objects.
-func (b *bucket) write(w *written, allow guard) error {
+// putIf stores w if allow agrees, given what its key holds now. It reports whether it did.
+func (b *bucket) putIf(w *written, allow func(old entry, exists bool) bool) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.writeLocked(w, allow)
+	allowed := allow(b.lookup(w.Key, false))
+	if allowed {
+		b.store(w)
+	}
+	return allowed
 }
 
-func (b *bucket) writeLocked(w *written, allow guard) error {
-	if allow != nil {
-		if err := allow(b.lookup(w.Key, false)); err != nil {
-			return err
-		}
-	}
+func (b *bucket) put(w *written) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.store(w)
+}
+
+// store needs the lock held for writing.
+func (b *bucket) store(w *written) {
 	w.number, w.null = firstWritten+b.numbered, w.null || b.versioning != gofakes3.VersioningEnabled
 	b.numbered++
 	var history []*written
@@ -98,7 +101,6 @@ func (b *bucket) writeLocked(w *written, allow guard) error {
 	for ; i < len(b.uploads) && b.uploads[i].key == w.Key; i++ {
 		b.uploads[i].overtaken = true
 	}
-	return nil
 }
 
 // setHistory makes these a key's versions, oldest first. It needs the lock held for writing.
@@ -115,16 +117,6 @@ func (b *bucket) setHistory(key string, history []*written) {
 		b.writes = slices.Insert(b.writes, i, w)
 	}
 	b.reordered.clear()
-}
-
-func (b *bucket) put(w *written) { _ = b.write(w, nil) } // only a guard can fail
-
-// delete returns the marker, which only a bucket with versioning keeps.
-func (b *bucket) delete(key string) *written {
-	w := newWritten(Object{Key: key}, nil)
-	w.deleted = true
-	b.put(w)
-	return w
 }
 
 // shownID returns the id that a reply's header has for e. It needs the lock held.

@@ -16,7 +16,7 @@ import (
 // The lists that gofakes3 would send without paging, or without URL encoding.
 
 // limit reads a parameter from 1 to most, which is also its default.
-func (x *exchange) limit(name string, most int) (int, *apiError) {
+func (x s3API) limit(name string, most int) (int, *apiError) {
 	n, err := strconv.Atoi(cmp.Or(x.form.Get(name), strconv.Itoa(most)))
 	if err != nil || n < 1 {
 		return 0, invalidArgument(name + " must be an integer above 0")
@@ -24,26 +24,25 @@ func (x *exchange) limit(name string, most int) (int, *apiError) {
 	return min(n, most), nil
 }
 
-func sendXML[T any](x *exchange, root string, document T) {
+func sendXML[T any](x s3API, root string, document T) *apiError {
 	body := bytes.NewBufferString(xmlHeader)
 	start := xml.StartElement{Name: xml.Name{Space: xmlNamespace, Local: root}}
 	if xml.NewEncoder(body).EncodeElement(document, start) != nil {
-		x.fail(errInternal)
-		return
+		return errInternal
 	}
 	x.send(http.StatusOK, "application/xml", body.Bytes())
+	return nil
 }
 
 // listBuckets answers ListBuckets. As on AWS, it pages only for a client that gives max-buckets.
-func (x *exchange) listBuckets() {
+func (x s3API) listBuckets() *apiError {
 	limit, refusal := x.limit("max-buckets", math.MaxInt)
 	after, err := base64.URLEncoding.DecodeString(x.form.Get("continuation-token"))
 	if err != nil {
-		refusal = invalidArgument("The continuation token provided is incorrect")
+		return errBadToken
 	}
 	if refusal != nil {
-		x.fail(refusal)
-		return
+		return refusal
 	}
 	if x.form.Has("max-buckets") {
 		limit = min(limit, x.server.opts.PageSize)
@@ -69,11 +68,11 @@ func (x *exchange) listBuckets() {
 		}
 		list.Buckets = append(list.Buckets, item{b, cmp.Or(x.faults.Region, "us-east-1")})
 	}
-	sendXML(x, "ListAllMyBucketsResult", list)
+	return sendXML(x, "ListAllMyBucketsResult", list)
 }
 
 // listUploads answers ListMultipartUploads.
-func (x *exchange) listUploads() {
+func (x s3API) listUploads() *apiError {
 	limit, refusal := x.limit("max-uploads", maxPage)
 	prefix := gofakes3.Prefix{Prefix: x.form.Get("prefix"), Delimiter: x.form.Get("delimiter")}
 	if !x.faults.mayList(prefix.Prefix) {
@@ -82,11 +81,10 @@ func (x *exchange) listUploads() {
 	marker := &gofakes3.UploadListMarker{Object: x.form.Get("key-marker"), UploadID: gofakes3.UploadID(x.form.Get("upload-id-marker"))}
 	list, err := backend{x.server}.ListMultipartUploads(x.Bucket, marker, prefix, int64(limit))
 	if err != nil {
-		refusal = errNoSuchBucket
+		return errNoSuchBucket
 	}
 	if refusal != nil {
-		x.fail(refusal)
-		return
+		return refusal
 	}
 	reply := struct {
 		EncodingType string `xml:",omitempty"`
@@ -106,5 +104,5 @@ func (x *exchange) listUploads() {
 			*key = string(encoder.appendText(nil, []byte(*key)))
 		}
 	}
-	sendXML(x, "ListMultipartUploadsResult", reply)
+	return sendXML(x, "ListMultipartUploadsResult", reply)
 }

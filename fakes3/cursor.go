@@ -31,6 +31,24 @@ func (c *cursor) skip(before func(key []byte) bool) {
 	c.write = gallop(c.write, len(c.bucket.writes), func(i int) bool { return before(c.bucket.writes[i].key) })
 }
 
+// seek moves to the first key that is not before key.
+func (c *cursor) seek(key string) { c.skip(func(k []byte) bool { return string(k) < key }) }
+
+// leave moves past the keys in a folder, which must be the first of those that remain.
+func (c *cursor) leave(folder []byte) {
+	c.skip(func(k []byte) bool { return bytes.HasPrefix(k, folder) })
+}
+
+// folderEnd returns the length of the common prefix into which a key under prefix is rolled, or 0.
+func folderEnd(key []byte, prefix, delimiter string) int {
+	if delimiter != "" {
+		if i := bytes.Index(key[len(prefix):], []byte(delimiter)); i >= 0 {
+			return len(prefix) + i + len(delimiter)
+		}
+	}
+	return 0
+}
+
 // gallop returns the first index in [from, n) for which before is false, or n. It looks nearby
 // first, since most folders are small.
 func gallop(from, n int, before func(int) bool) int {
@@ -102,18 +120,15 @@ func (c *cursor) peekFixed() (found bool, inBase, inMarkers int) {
 func (b *bucket) list(l listingID, after string, yield func(*entry) bool) {
 	c := cursor{bucket: b, versions: l.versions}
 	c.skip(func(k []byte) bool { return string(k) < l.prefix || string(k) <= after })
-	head, separator := []byte(l.prefix), []byte(l.delimiter)
+	head := []byte(l.prefix)
 	var folder entry
 	for e := c.next(); e != nil && bytes.HasPrefix(e.key, head); e = c.next() {
-		if len(separator) > 0 {
-			if i := bytes.Index(e.key[len(head):], separator); i >= 0 {
-				folder = entry{key: append(folder.key[:0], e.key[:len(head)+i+len(separator)]...), folder: true}
-				c.skip(func(k []byte) bool { return bytes.HasPrefix(k, folder.key) })
-				if string(folder.key) <= after {
-					continue // the marker is this folder, or lies inside it
-				}
-				e = &folder
+		if end := folderEnd(e.key, l.prefix, l.delimiter); end > 0 {
+			folder = entry{key: append(folder.key[:0], e.key[:end]...), folder: true}
+			if c.leave(folder.key); string(folder.key) <= after {
+				continue // the marker is this folder, or lies inside it
 			}
+			e = &folder
 		}
 		if !yield(e) {
 			return

@@ -1,6 +1,7 @@
 package fakes3
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"strings"
@@ -44,6 +45,16 @@ type facts struct {
 	modified    int64 // Unix milliseconds
 	etag, class []byte
 	derived     bool // from the key alone, so that nothing needs escaping
+}
+
+// appendMD5 appends the ETag in base64, or nothing if it is no MD5, as that of an object made of parts is not.
+func (f *facts) appendMD5(dst []byte) []byte {
+	var raw [md5Digits / 2]byte
+	sum, err := hex.AppendDecode(raw[:0], f.etag)
+	if err != nil || len(sum) != len(raw) {
+		return dst
+	}
+	return base64.StdEncoding.AppendEncode(dst, sum)
 }
 
 // describe fills f: from what was put, or else from the details, or else from the key.

@@ -64,9 +64,9 @@ func (d Dialect) rank(key []byte) []byte {
 }
 
 // page gives emit up to q.limit entries, and reports whether the server says that more follow.
-func (b *bucket) page(q *query, emit func(*entry)) (truncated bool) {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
+func (q *query) page(emit func(*entry)) (truncated bool) {
+	q.bucket.mu.RLock()
+	defer q.bucket.mu.RUnlock()
 
 	// A listing looks one entry past the page, to learn whether it is the last.
 	sent := 0
@@ -79,27 +79,27 @@ func (b *bucket) page(q *query, emit func(*entry)) (truncated bool) {
 	}
 	switch {
 	case q.versions && q.dialect == SeaweedFS:
-		b.seaweedVersions(q, yield)
+		q.seaweedVersions(yield)
 	case q.versions:
-		b.walkVersions(q, yield)
+		q.walkVersions(yield)
 	default:
-		b.walk(q, yield)
+		q.walk(yield)
 	}
 	return truncated
 }
 
 // walk gives yield the entries that follow the query's marker in its dialect, until it returns false.
-func (b *bucket) walk(q *query, yield func(*entry) bool) {
+func (q *query) walk(yield func(*entry) bool) {
 	switch {
 	case q.dialect == MinIO && q.at.invented && (q.delimiter == "" || q.delimiter == "/"):
-		w := minioWalk{bucket: b, query: q, yield: yield, reach: q.limit + 1 + 4 + (q.limit+1)/16}
+		w := minioWalk{query: q, yield: yield, reach: q.limit + 1 + 4 + (q.limit+1)/16}
 		w.folder(q.prefix)
-	case q.dialect == SeaweedFS && q.at.invented && q.delimiter == "/" && !b.seaweedClimb(q, yield):
+	case q.dialect == SeaweedFS && q.at.invented && q.delimiter == "/" && !q.seaweedClimb(yield):
 	case q.dialect.rank(nil) != nil:
-		b.listReordered(q, yield)
-	case q.dialect == Garage && q.at.invented && !b.garageFolder(q, yield):
+		q.listReordered(yield)
+	case q.dialect == Garage && q.at.invented && !q.garageFolder(yield):
 	default:
-		b.list(q.listing(), q.at.marker, yield)
+		q.bucket.list(q.listing(), q.at.marker, yield)
 	}
 }
 
@@ -112,13 +112,13 @@ func rankedAfter(all []ranked, rank []byte) []ranked {
 	return all[sort.Search(len(all), func(i int) bool { return bytes.Compare(all[i].rank, rank) > 0 }):]
 }
 
-func (b *bucket) listReordered(q *query, yield func(*entry) bool) {
+func (q *query) listReordered(yield func(*entry) bool) {
 	prefix, marker := q.prefix, q.at.marker
 	wholeFolder := prefix == "" || strings.HasSuffix(prefix, "/")
 	if q.dialect == SeaweedFS && q.delimiter == "" && !wholeFolder && strings.HasPrefix(marker, prefix+"/") {
 		prefix += "/"
 	}
-	all := b.reordered.get(b, listingID{dialect: q.dialect, prefix: prefix, delimiter: q.delimiter})
+	all := q.bucket.reordered.get(q.bucket, listingID{dialect: q.dialect, prefix: prefix, delimiter: q.delimiter})
 	if marker != "" && (!q.at.invented || q.dialect != Unordered) {
 		from := q.dialect.rank([]byte(marker))
 		if q.dialect == SeaweedFS && q.at.invented && !strings.HasSuffix(marker, "/") {

@@ -178,21 +178,15 @@ func (d *document) appendText(b, text []byte) []byte {
 	return b
 }
 
+var entities = [256]string{'&': "&amp;", '<': "&lt;", '>': "&gt;", '"': "&quot;", '\'': "&apos;"}
+
 // appendEscaped writes a control character as S3 does: as a reference that XML 1.0 forbids.
 // Tabs and line ends go as they are, although a strict reader then takes CR for LF.
 func appendEscaped(b, text []byte) []byte {
 	for _, c := range text {
 		switch {
-		case c == '&':
-			b = append(b, "&amp;"...)
-		case c == '<':
-			b = append(b, "&lt;"...)
-		case c == '>':
-			b = append(b, "&gt;"...)
-		case c == '"':
-			b = append(b, "&quot;"...)
-		case c == '\'':
-			b = append(b, "&apos;"...)
+		case entities[c] != "":
+			b = append(b, entities[c]...)
 		case c < ' ' && c != '\t' && c != '\n' && c != '\r':
 			b = append(strconv.AppendInt(append(b, "&#x"...), int64(c), 16), ';')
 		default:

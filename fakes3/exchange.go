@@ -1,50 +1,49 @@
 package fakes3
 
 import (
-	"cmp"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 )
-
-const xmlHeader = `<?xml version="1.0" encoding="UTF-8"?>` + "\n"
 
 type apiError struct {
 	status        int
 	code, message string
 }
 
+// The errors that the APIs share, in the words of S3.
 var (
-	errInvalidURI     = &apiError{http.StatusBadRequest, "InvalidURI", "Couldn't parse the specified URI."}
-	errBothConditions = &apiError{http.StatusNotImplemented, "NotImplemented", "A write takes If-Match or If-None-Match, and not both."}
-)
-
-var (
+	errInvalidURI   = &apiError{http.StatusBadRequest, "InvalidURI", "Couldn't parse the specified URI."}
 	errSlowDown     = &apiError{http.StatusServiceUnavailable, "SlowDown", "Please reduce your request rate."}
 	errInternal     = &apiError{http.StatusInternalServerError, "InternalError", "We encountered an internal error. Please try again."}
 	errDenied       = &apiError{http.StatusForbidden, "AccessDenied", "Access Denied"}
 	errNoSuchBucket = &apiError{http.StatusNotFound, "NoSuchBucket", "The specified bucket does not exist"}
 )
 
-func (e *apiError) document() []byte {
-	return fmt.Appendf(nil, xmlHeader+"<Error><Code>%s</Code><Message>%s</Message></Error>", e.code, appendEscaped(nil, []byte(e.message)))
+// An api is an exchange as one of the clouds has it: an s3API, a gcsAPI or an azureAPI.
+type api interface {
+	// admit returns why the request is not allowed, or nil.
+	admit() *apiError
+	// entries returns how many the server has to read for a listing.
+	entries(b *bucket) int
+	// serve answers a request that no fault has ended, or returns its refusal. The bucket may be nil.
+	serve(b *bucket) *apiError
+	// fail answers with an error, in the API's own words.
+	fail(e *apiError)
 }
 
 // An exchange is one request on its way through the server.
 type exchange struct {
 	Reply
-	server *Server
-	faults *injector
-	w      http.ResponseWriter
-	r      *http.Request
-	form   url.Values
-	gcs    bool // it is for the JSON API of Google Cloud Storage
-
+	api        api
+	server     *Server
+	faults     *injector
 	connection *connection
-	azure      bool // it is for Azure's Blob API
+	w          http.ResponseWriter
+	r          *http.Request
+	form       url.Values
+	malformed  bool // a part of the query could not be read
 
 	try      uint64 // how often the same request came before
 	dice     uint64
@@ -53,9 +52,9 @@ type exchange struct {
 
 // ServeHTTP answers a path-style S3 request.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	form, malformed := url.ParseQuery(r.URL.RawQuery)
-	x := &exchange{server: s, faults: s.faults.Load(), r: r, form: form}
-	x.describe()
+	form, err := url.ParseQuery(r.URL.RawQuery)
+	x := &exchange{server: s, faults: s.faults.Load(), r: r, form: form, malformed: err != nil}
+	x.api = x.describe()
 	defer x.conclude()
 	if x.w = (meter{w, &x.Reply}); s.link != nil {
 		x.w = &pacedWriter{ResponseWriter: x.w, x: x}
@@ -63,8 +62,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.opts.ServerHeader != "" {
 		w.Header().Set("Server", s.opts.ServerHeader)
 	}
-	looks := x.Kind == List || x.Kind == Head
-	strikable := looks || x.Kind != Other && !x.faults.OnlyListings
+	if refusal := x.answer(); refusal != nil {
+		x.api.fail(refusal)
+	}
+}
+
+// answer replies, or returns why it will not.
+func (x *exchange) answer() *apiError {
+	s := x.server
+	strikable := x.Kind == List || x.Kind == Head || x.Kind != Other && !x.faults.OnlyListings
 	if strikable && x.faults.countsTries || s.opts.hasTail() {
 		x.castDice()
 	}
@@ -72,42 +78,20 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !x.arrive(strikable) {
 		x.reset()
 	}
-	if refusal := x.admit(); refusal != nil {
-		x.fail(refusal)
-		return
+	refusal := x.api.admit()
+	if refusal == nil && strikable {
+		refusal = x.strike(throttled)
 	}
-	if strikable && x.strike(throttled) {
-		return
+	if refusal != nil {
+		return refusal
 	}
 
 	b := s.bucket(x.Bucket)
-	switch {
-	case x.gcs:
-		x.serveGCS(b)
-	case malformed != nil:
-		x.fail(errInvalidURI)
-	case x.azure:
-		x.serveAzure(b)
-	case x.Kind == Write && r.Header.Get("If-Match") != "" && r.Header.Get("If-None-Match") != "":
-		x.fail(errBothConditions)
-	case b == nil && looks:
-		x.fail(errNoSuchBucket)
-	case x.Kind == List && (x.Versions || !s.opts.StockListing):
-		x.list(b)
-	case r.Method == http.MethodGet && x.Bucket == "":
-		x.listBuckets()
-	case r.Method == http.MethodGet && x.Key == "" && x.form.Has("uploads"):
-		x.listUploads()
-	case x.form.Has("session"):
-		x.createSession()
-	case (x.Kind == Head || x.Kind == Get) && b != nil && x.faults.hidesMissing(x.Key) && !b.has(x.Key):
-		x.fail(errDenied)
-	default:
-		x.delegate(b)
-		if x.Kind == Get && b != nil && x.Status < http.StatusMultipleChoices && w.Header().Get("Content-Length") == strconv.FormatInt(x.Bytes, 10) {
-			b.fetched(x.Key, &s.waits)
-		}
+	refusal = x.api.serve(b)
+	if x.Kind == Get && b != nil && x.Status < http.StatusMultipleChoices && x.w.Header().Get("Content-Length") == strconv.FormatInt(x.Bytes, 10) {
+		b.fetched(x.Key, &s.waits)
 	}
+	return refusal
 }
 
 // arrive records the request and waits out its latency. It reports false if the client left.
@@ -134,43 +118,24 @@ func (x *exchange) conclude() {
 	}
 }
 
-// listingParameters are the query parameters of a listing. A GET of a bucket with any other
-// asks for something else, such as its location.
-var listingParameters = map[string]bool{
-	"list-type": true, "prefix": true, "delimiter": true, "start-after": true, "continuation-token": true,
-	"marker": true, "max-keys": true, "encoding-type": true, "fetch-owner": true, "x-id": true,
+// describe fills in the Request, and returns the API that it is for.
+func (x *exchange) describe() api {
+	x.Time, x.Kind, x.Method = time.Now(), Other, x.r.Method
+	if gcs := (gcsAPI{x}); gcs.describe() {
+		return gcs
+	}
+	if azure := (azureAPI{x}); azure.describe() {
+		return azure
+	}
+	s3API{x}.describe()
+	return s3API{x}
 }
 
-func (x *exchange) describe() {
-	x.Time, x.Kind, x.Method = time.Now(), Other, x.r.Method
-	if x.describeGCS() {
-		return
-	}
-	x.Bucket, x.Key, _ = strings.Cut(strings.TrimPrefix(x.r.URL.Path, "/"), "/")
-	switch method := x.r.Method; {
-	case x.Bucket == "", x.Bucket == AzureAccount && x.describeAzure():
-	case method == http.MethodPut || method == http.MethodPost || method == http.MethodDelete:
-		x.Kind = Write
-	case x.Key != "" && method == http.MethodHead:
-		x.Kind = Head
-	case x.Key != "" && method == http.MethodGet:
-		if !x.form.Has("uploadId") {
-			x.Kind = Get
-		}
-	case method == http.MethodGet && x.form.Has("versions"):
-		x.Kind, x.Versions, x.Prefix, x.Delimiter = List, true, x.form.Get("prefix"), x.form.Get("delimiter")
-		x.StartAfter, x.Token = x.form.Get("key-marker"), x.form.Get("version-id-marker")
-		x.MaxKeys, _ = strconv.Atoi(x.form.Get("max-keys"))
-	case method == http.MethodGet:
-		for name := range x.form {
-			if !listingParameters[name] && !strings.HasPrefix(name, "X-Amz-") {
-				return
-			}
-		}
-		x.Kind, x.Prefix, x.Delimiter = List, x.form.Get("prefix"), x.form.Get("delimiter")
-		x.StartAfter, x.Token = cmp.Or(x.form.Get("start-after"), x.form.Get("marker")), x.form.Get("continuation-token")
-		x.MaxKeys, _ = strconv.Atoi(x.form.Get("max-keys"))
-	}
+// describeListing takes the names that an API has for a listing's parameters.
+func (x *exchange) describeListing(start, token, maxKeys string) {
+	x.Kind, x.Prefix, x.Delimiter = List, x.form.Get("prefix"), x.form.Get("delimiter")
+	x.StartAfter, x.Token = x.form.Get(start), x.form.Get(token)
+	x.MaxKeys, _ = strconv.Atoi(x.form.Get(maxKeys))
 }
 
 // sleep reports false if the client left or the server closed first.
@@ -187,21 +152,6 @@ func (x *exchange) sleep(d time.Duration) bool {
 	case <-x.server.closed:
 	}
 	return false
-}
-
-func (x *exchange) fail(e *apiError) {
-	if x.gcs {
-		x.failGCS(e)
-		return
-	}
-	if e.status == http.StatusBadRequest {
-		x.closeConnection()
-	}
-	if x.azure {
-		x.failAzure(e)
-		return
-	}
-	x.send(e.status, "application/xml", e.document())
 }
 
 func (x *exchange) send(status int, contentType string, body []byte) {

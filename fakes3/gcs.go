@@ -1,6 +1,7 @@
 package fakes3
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/http"
@@ -8,17 +9,18 @@ import (
 	"strings"
 )
 
-// The server also speaks the JSON API of Google Cloud Storage, over the same buckets: listings,
+// A gcsAPI is an exchange in the JSON API of Google Cloud Storage, over the same buckets: listings,
 // an object's metadata and content, uploads and deletes. Listings follow public recordings of the
 // service, and the rest its documentation. A client finds it through STORAGE_EMULATOR_HOST.
+type gcsAPI struct{ *exchange }
 
 const gcsJSON = "application/json; charset=UTF-8"
 
-// describeGCS is describe for a request to the JSON API, and reports whether this is one.
-func (x *exchange) describeGCS() bool {
+// describe reports whether the request is to this API.
+func (x gcsAPI) describe() bool {
 	path, upload := strings.CutPrefix(x.r.URL.Path, "/upload")
-	path, x.gcs = strings.CutPrefix(strings.TrimPrefix(path, "/download"), "/storage/v1/b/")
-	if x.gcs = x.gcs && !strings.HasPrefix(x.r.Header.Get("Authorization"), "AWS"); !x.gcs {
+	path, ok := strings.CutPrefix(strings.TrimPrefix(path, "/download"), "/storage/v1/b/")
+	if !ok || strings.HasPrefix(x.r.Header.Get("Authorization"), "AWS") {
 		return false
 	}
 	x.Bucket, path, _ = strings.Cut(path, "/")
@@ -33,9 +35,7 @@ func (x *exchange) describeGCS() bool {
 	case named && get:
 		x.Kind, x.Key = Head, key
 	case path == "o" && get:
-		x.Kind, x.Prefix, x.Delimiter = List, x.form.Get("prefix"), x.form.Get("delimiter")
-		x.StartAfter, x.Token = x.form.Get("startOffset"), x.form.Get("pageToken")
-		x.MaxKeys, _ = strconv.Atoi(x.form.Get("maxResults"))
+		x.describeListing("startOffset", "pageToken", "maxResults")
 	}
 	return true
 }
@@ -49,8 +49,7 @@ var (
 	errGCSCondition = &apiError{http.StatusPreconditionFailed, "conditionNotMet", "At least one of the pre-conditions you specified did not hold."}
 )
 
-// admitGCS is admit for the JSON API.
-func (x *exchange) admitGCS() *apiError {
+func (x gcsAPI) admit() *apiError {
 	f := x.faults
 	token, signed := strings.CutPrefix(x.r.Header.Get("Authorization"), "Bearer ")
 	switch {
@@ -58,14 +57,11 @@ func (x *exchange) admitGCS() *apiError {
 		return &apiError{http.StatusUnauthorized, "authError", "Invalid Credentials"}
 	case f.RequesterPays && x.form.Get("userProject") == "" && !x.form.Has("upload_id"):
 		return &apiError{http.StatusBadRequest, "required", "Bucket is a requester pays bucket but no user project provided."}
-	case x.Kind == List && !f.mayList(x.Prefix), x.Kind == Head && f.DenyHead:
-		return errDenied
 	}
-	return nil
+	return x.checkRights()
 }
 
-// failGCS answers with an error, which it puts in Google's words if it is one of S3's.
-func (x *exchange) failGCS(e *apiError) {
+func (x gcsAPI) fail(e *apiError) {
 	switch e {
 	case errSlowDown:
 		e = &apiError{http.StatusTooManyRequests, "rateLimitExceeded", "The rate of requests to the bucket is too high."}
@@ -82,26 +78,20 @@ func (x *exchange) failGCS(e *apiError) {
 	x.send(e.status, gcsJSON, fmt.Appendf(nil, `{"error":{"code":%d,"message":"%s","errors":[{"message":"%[2]s","domain":"global","reason":"%s"}]}}`, e.status, message, e.code))
 }
 
-// serveGCS answers a request that has been admitted, and that no fault has ended.
-func (x *exchange) serveGCS(b *bucket) {
-	var refusal *apiError
+func (x gcsAPI) serve(b *bucket) *apiError {
 	switch {
 	case b == nil:
-		refusal = errGCSNoBucket
+		return errGCSNoBucket
 	case x.Kind == List:
-		refusal = x.listGCS(b)
+		return x.list(b)
 	case x.Kind == Head || x.Kind == Get:
-		refusal = x.readGCS(b)
+		return x.read(b)
 	case x.Kind == Write && x.Method == http.MethodDelete && !x.form.Has("upload_id"):
-		refusal = x.deleteGCS(b)
+		return x.delete(b)
 	case x.Kind == Write:
-		refusal = x.uploadGCS(b)
-	default:
-		refusal = &apiError{http.StatusNotImplemented, "notImplemented", "The fake lists, reads, uploads and deletes objects, and no more."}
+		return x.upload(b)
 	}
-	if refusal != nil {
-		x.failGCS(refusal)
-	}
+	return &apiError{http.StatusNotImplemented, "notImplemented", "The fake lists, reads, uploads and deletes objects, and no more."}
 }
 
 // A gcsQuery is a listing request as the server has understood it.
@@ -111,7 +101,7 @@ type gcsQuery struct {
 	at                            position
 }
 
-func (x *exchange) parseGCSQuery() (q gcsQuery, refusal *apiError) {
+func (x gcsAPI) parseQuery() (q gcsQuery, refusal *apiError) {
 	text := func(name string) string { return strings.ToValidUTF8(x.form.Get(name), "\uFFFD") }
 	q = gcsQuery{prefix: text("prefix"), delimiter: text("delimiter"), start: text("startOffset"), end: text("endOffset")}
 	n, err := strconv.ParseUint(cmp.Or(x.form.Get("maxResults"), "1000"), 10, 32)
@@ -133,10 +123,10 @@ func (x *exchange) parseGCSQuery() (q gcsQuery, refusal *apiError) {
 	return q, nil
 }
 
-// gcsPage gives emit the entries of a page, and reports whether more follow. The offsets choose
+// page gives emit the entries of a page, and reports whether more follow. The offsets choose
 // objects, and those are then rolled up. So the folder that holds the start is listed, unlike on
 // S3, if it has an object from there on.
-func (b *bucket) gcsPage(q *gcsQuery, emit func(*entry)) (more bool) {
+func (q *gcsQuery) page(b *bucket, emit func(*entry)) (more bool) {
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 	after := q.at.marker
@@ -145,41 +135,34 @@ func (b *bucket) gcsPage(q *gcsQuery, emit func(*entry)) (more bool) {
 	}
 	c := cursor{bucket: b}
 	c.skip(func(k []byte) bool { return string(k) < q.prefix || string(k) < q.start || string(k) <= after })
+	head := []byte(q.prefix)
 	var folder entry
 	for sent := 0; ; sent++ {
 		e := c.next()
-		if e == nil || !hasPrefix(e.key, q.prefix) || q.end != "" && string(e.key) >= q.end {
+		if e == nil || !bytes.HasPrefix(e.key, head) || q.end != "" && string(e.key) >= q.end {
 			return false
 		}
 		if sent == q.limit {
 			return true
 		}
-		if q.delimiter != "" {
-			if i := strings.Index(string(e.key[len(q.prefix):]), q.delimiter); i >= 0 {
-				name := string(e.key[:len(q.prefix)+i+len(q.delimiter)])
-				c.skip(func(k []byte) bool { return hasPrefix(k, name) })
-				folder = entry{key: append(folder.key[:0], name...), folder: true}
-				e = &folder
-			}
+		if end := folderEnd(e.key, q.prefix, q.delimiter); end > 0 {
+			folder = entry{key: append(folder.key[:0], e.key[:end]...), folder: true}
+			c.leave(folder.key)
+			e = &folder
 		}
 		emit(e)
 	}
 }
 
-func hasPrefix(key []byte, prefix string) bool {
-	return len(key) >= len(prefix) && string(key[:len(prefix)]) == prefix
-}
-
-// gcsEntries returns how many entries the page has.
-func (x *exchange) gcsEntries(b *bucket) (n int) {
-	if q, refusal := x.parseGCSQuery(); refusal == nil {
-		b.gcsPage(&q, func(*entry) { n++ })
+func (x gcsAPI) entries(b *bucket) (n int) {
+	if q, refusal := x.parseQuery(); refusal == nil {
+		q.page(b, func(*entry) { n++ })
 	}
 	return n
 }
 
-func (x *exchange) listGCS(b *bucket) *apiError {
-	q, refusal := x.parseGCSQuery()
+func (x gcsAPI) list(b *bucket) *apiError {
+	q, refusal := x.parseQuery()
 	if refusal != nil {
 		return refusal
 	}
@@ -188,23 +171,20 @@ func (x *exchange) listGCS(b *bucket) *apiError {
 		return refusal
 	}
 	defer doc.release()
-	f := x.faults
 	next, more := position{marker: q.at.marker, folder: q.at.folder, pages: q.at.pages + 1}, false
 	switch {
 	case q.limit == 0:
-	case q.at.pages < f.EmptyStart && x.dealt("empty-start") || x.deals("empty", f.Empty):
+	case x.dealsEmpty(q.at):
 		more = true
 	default:
-		if x.deals("short", f.Short) {
-			q.limit = 1 + x.pick(q.limit)
-		}
-		more = b.gcsPage(&q, doc.add)
+		q.limit = x.shorten(q.limit)
+		more = q.page(b, doc.add)
 		next.marker, next.folder = string(doc.last), doc.lastIsFolder
 	}
 	var token string
 	if more {
-		token = next.tokenAfter(q.at, x.Token, f)
+		token = next.tokenAfter(q.at, x.Token, x.faults)
 	}
-	x.sendListing(doc.finish(token))
+	x.sendListing(gcsForm, doc.finish(token))
 	return nil
 }

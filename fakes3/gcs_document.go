@@ -104,12 +104,12 @@ func (d *gcsDocument) appendObject(b []byte, e *entry) []byte {
 		case "size":
 			b = strconv.AppendInt(b, f.size, 10)
 		case "md5Hash":
-			sum, err := hex.AppendDecode(raw[:0], f.etag)
-			if err != nil || len(sum) != len(raw) {
+			with := f.appendMD5(b)
+			if len(with) == len(b) {
 				b = b[:start]
 				continue
 			}
-			b = base64.StdEncoding.AppendEncode(b, sum)
+			b = with
 		case "crc32c":
 			b = base64.StdEncoding.AppendEncode(b, binary.BigEndian.AppendUint32(raw[:0], e.crc32c(f)))
 		case "etag":

@@ -6,7 +6,6 @@ import (
 	"crypto/md5"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -17,7 +16,7 @@ import (
 	"sync"
 )
 
-func (x *exchange) noGCSObject() *apiError {
+func (x gcsAPI) noObject() *apiError {
 	return &apiError{http.StatusNotFound, "notFound", "No such object: " + x.Bucket + "/" + x.Key}
 }
 
@@ -26,40 +25,28 @@ func generationHolds(want string, e entry, exists bool) bool {
 	return want == "" || !exists && want == "0" || exists && want == strconv.FormatInt(e.generation(), 10)
 }
 
-// zeros is the content of an object that has none.
-type zeros struct{}
-
-func (zeros) ReadAt(p []byte, _ int64) (int, error) { return repeated(0).Read(p) }
-
-func (x *exchange) readGCS(b *bucket) *apiError {
+func (x gcsAPI) read(b *bucket) *apiError {
 	e, ok := b.get(x.Key)
 	switch {
 	case !ok && x.faults.hidesMissing(x.Key):
 		return errDenied
 	case !ok || !generationHolds(x.form.Get("generation"), e, ok):
-		return x.noGCSObject()
+		return x.noObject()
 	case !generationHolds(x.form.Get("ifGenerationMatch"), e, ok):
 		return errGCSCondition
 	case x.Kind == Head:
-		return x.sendGCSObject(&e)
+		return x.sendObject(&e)
 	}
 	o := e.object()
-	var content io.ReaderAt = zeros{}
-	if o.Body != nil {
-		content = bytes.NewReader(o.Body)
-	}
 	h := x.w.Header()
 	h.Set("Content-Type", "application/octet-stream")
 	h.Set("X-Goog-Generation", strconv.FormatInt(e.generation(), 10))
 	h.Set("X-Goog-Stored-Content-Length", strconv.FormatInt(o.Size, 10))
-	http.ServeContent(x.w, x.r, "", o.Modified, io.NewSectionReader(content, 0, o.Size))
-	if x.Status < http.StatusMultipleChoices && h.Get("Content-Length") == strconv.FormatInt(x.Bytes, 10) {
-		b.fetched(x.Key, &x.server.waits)
-	}
+	http.ServeContent(x.w, x.r, "", o.Modified, o.section(0, o.Size))
 	return nil
 }
 
-func (x *exchange) sendGCSObject(e *entry) *apiError {
+func (x gcsAPI) sendObject(e *entry) *apiError {
 	doc, refusal := newGCSDocument(x.Bucket, x.form.Get("fields"), false)
 	if refusal == nil {
 		defer doc.release()
@@ -68,23 +55,18 @@ func (x *exchange) sendGCSObject(e *entry) *apiError {
 	return refusal
 }
 
-var errObjection = errors.New("the guard objects")
-
-func (x *exchange) deleteGCS(b *bucket) (refusal *apiError) {
-	w := newWritten(Object{Key: x.Key}, nil)
-	w.deleted = true
-	if b.write(w, func(old entry, exists bool) error {
-		if refusal = errGCSCondition; !exists {
-			refusal = x.noGCSObject()
-		} else if generationHolds(x.form.Get("ifGenerationMatch"), old, exists) {
-			return nil
+func (x gcsAPI) delete(b *bucket) (refusal *apiError) {
+	if b.putIf(deletion(x.Key), func(old entry, exists bool) bool {
+		if !exists {
+			refusal = x.noObject()
+		} else if !generationHolds(x.form.Get("ifGenerationMatch"), old, exists) {
+			refusal = errGCSCondition
 		}
-		return errObjection
-	}) != nil {
-		return refusal
+		return refusal == nil
+	}) {
+		x.w.WriteHeader(http.StatusNoContent)
 	}
-	x.w.WriteHeader(http.StatusNoContent)
-	return nil
+	return refusal
 }
 
 // A gcsUpload is an object on its way in. A resumable one lasts for several requests.
@@ -99,13 +81,13 @@ type gcsUpload struct {
 	stored    *entry
 }
 
-func (x *exchange) uploadGCS(b *bucket) *apiError {
+func (x gcsAPI) upload(b *bucket) *apiError {
 	body, err := io.ReadAll(x.r.Body)
 	if err != nil {
 		return gcsInvalid("The body is incomplete.")
 	}
 	if id := x.form.Get("upload_id"); id != "" {
-		return x.continueGCSUpload(b, id, body)
+		return x.continueUpload(b, id, body)
 	}
 	u := &gcsUpload{Name: x.Key, condition: x.form.Get("ifGenerationMatch")}
 	kind := x.form.Get("uploadType")
@@ -125,7 +107,7 @@ func (x *exchange) uploadGCS(b *bucket) *apiError {
 		return gcsInvalid("The upload has no name, or is malformed.")
 	}
 	if kind != "resumable" {
-		return x.storeGCS(b, u)
+		return x.store(b, u)
 	}
 	if old, exists := b.get(u.Name); !generationHolds(u.condition, old, exists) {
 		return errGCSCondition
@@ -162,8 +144,8 @@ func (u *gcsUpload) readParts(contentType string, body []byte) error {
 // gcsChunk divides the size of every part of a resumable upload but the last.
 const gcsChunk = 256 << 10
 
-// continueGCSUpload takes a part, whose Content-Range is "bytes FIRST-LAST/SIZE" with a star for what is not known.
-func (x *exchange) continueGCSUpload(b *bucket, id string, part []byte) *apiError {
+// continueUpload takes a part, whose Content-Range is "bytes FIRST-LAST/SIZE" with a star for what is not known.
+func (x gcsAPI) continueUpload(b *bucket, id string, part []byte) *apiError {
 	found, _ := b.resumable.Load(id)
 	u, ok := found.(*gcsUpload)
 	if !ok {
@@ -176,7 +158,7 @@ func (x *exchange) continueGCSUpload(b *bucket, id string, part []byte) *apiErro
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.stored != nil {
-		return x.sendGCSObject(u.stored)
+		return x.sendObject(u.stored)
 	}
 	span, size, _ := strings.Cut(strings.TrimPrefix(x.r.Header.Get("Content-Range"), "bytes "), "/")
 	if span != "*" {
@@ -187,7 +169,7 @@ func (x *exchange) continueGCSUpload(b *bucket, id string, part []byte) *apiErro
 		u.content = append(u.content, part[min(len(u.content)-first, len(part)):]...) // what has arrived is never replaced
 	}
 	if size == strconv.Itoa(len(u.content)) {
-		return x.storeGCS(b, u)
+		return x.store(b, u)
 	}
 	if len(u.content) > 0 {
 		x.w.Header().Set("Range", fmt.Sprint("bytes=0-", len(u.content)-1))
@@ -201,7 +183,7 @@ func (x *exchange) continueGCSUpload(b *bucket, id string, part []byte) *apiErro
 	return nil
 }
 
-func (x *exchange) storeGCS(b *bucket, u *gcsUpload) *apiError {
+func (x gcsAPI) store(b *bucket, u *gcsUpload) *apiError {
 	sum := md5.Sum(u.content)
 	inHeader, _ := strings.CutPrefix(x.r.Header.Get("X-Goog-Hash"), "md5=")
 	for _, claim := range []string{u.MD5, inHeader} {
@@ -214,14 +196,9 @@ func (x *exchange) storeGCS(b *bucket, u *gcsUpload) *apiError {
 		headers[http.CanonicalHeaderKey(metadataHeader+name)] = value
 	}
 	w := newWritten(Object{Key: u.Name, Body: append([]byte{}, u.content...)}, headers)
-	if b.write(w, func(old entry, exists bool) error {
-		if !generationHolds(u.condition, old, exists) {
-			return errObjection
-		}
-		return nil
-	}) != nil {
+	if !b.putIf(w, func(old entry, exists bool) bool { return generationHolds(u.condition, old, exists) }) {
 		return errGCSCondition
 	}
 	u.content, u.stored = nil, w.entry()
-	return x.sendGCSObject(u.stored)
+	return x.sendObject(u.stored)
 }

@@ -102,3 +102,15 @@ func TestArrivals(t *testing.T) {
 		})
 	}
 }
+
+func TestAGetInAnyAPIIsAFetch(t *testing.T) {
+	for _, target := range []string{"/b/k", "/storage/v1/b/b/o/k?alt=media", "/" + fakes3.AzureAccount + "/b/k"} {
+		s := newServer(t, fakes3.Options{}, "k")
+		if err := s.StartArrivals(t.Context(), 1); err != nil {
+			t.Fatal(err)
+		}
+		if status, _ := get(s, target); status != 200 || s.Arrivals().Fetched != 1 {
+			t.Errorf("%s: status %d, and %+v", target, status, s.Arrivals())
+		}
+	}
+}

@@ -90,16 +90,14 @@ func (x *exchange) throttled() bool {
 	return f.MaxRPS > 0 && !f.rate.AllowN(now, 1) && x.dealt("max-rps")
 }
 
-// strike applies the faults that come before a reply, and reports whether one ended the exchange.
-func (x *exchange) strike(throttled bool) bool {
+// strike applies the faults that come before a reply, and returns the error if one is that.
+func (x *exchange) strike(throttled bool) *apiError {
 	f := x.faults
 	switch {
 	case throttled || x.deals("slowdown", f.SlowDown):
-		x.fail(errSlowDown)
-		return true
+		return errSlowDown
 	case x.deals("internal", f.Internal):
-		x.fail(errInternal)
-		return true
+		return errInternal
 	case x.deals("reset", f.Reset):
 		x.breakOff = x.reset
 	case x.deals("stall", f.Stall):
@@ -112,7 +110,20 @@ func (x *exchange) strike(throttled bool) bool {
 	case x.Kind != List:
 		x.w = &breakingWriter{x.w, x}
 	}
-	return false
+	return nil
+}
+
+// dealsEmpty reports whether the page at a position is to be empty, and truncated.
+func (x *exchange) dealsEmpty(at position) bool {
+	return at.pages < x.faults.EmptyStart && x.dealt("empty-start") || x.deals("empty", x.faults.Empty)
+}
+
+// shorten returns what the faults leave of a page's limit, which is above zero.
+func (x *exchange) shorten(limit int) int {
+	if x.deals("short", x.faults.Short) {
+		return 1 + x.pick(limit)
+	}
+	return limit
 }
 
 // A breakingWriter breaks off within the body of an object, and in place of any other reply.
@@ -154,20 +165,27 @@ var notListings = []struct{ contentType, body string }{
 	{"application/xml", ""},
 }
 
+// A pageForm is what the faults have to know of an API's pages.
+type pageForm struct {
+	contentType string
+	start, end  string // of an entry
+	head        string // of a huge page, up to its first key
+}
+
+func xmlPage(entry string) pageForm {
+	return pageForm{"application/xml", "<" + entry + ">", "</" + entry + ">", xmlHeader + "<ListBucketResult><Contents><Key>"}
+}
+
+var (
+	objectsForm, versionsForm, blobsForm = xmlPage("Contents"), xmlPage("Version"), xmlPage("Blob")
+	gcsForm                              = pageForm{gcsJSON, `{"`, `"}`, `{"kind":"storage#objects","items":[{"name":"`}
+)
+
 // sendListing writes a page, or what the faults make of it.
-func (x *exchange) sendListing(body []byte) {
-	f, start, end := x.faults, "<Contents>", "</Contents>"
-	if x.azure {
-		start, end = "<Blob>", "</Blob>"
-	} else if x.Versions {
-		start, end = "<Version>", "</Version>"
-	}
-	contentType := "application/xml"
-	if x.gcs {
-		start, end, contentType = `{"`, `"}`, gcsJSON
-	}
+func (x *exchange) sendListing(form pageForm, body []byte) {
+	f := x.faults
 	if f.DropAfter > 0 && x.try == 0 {
-		if parts := bytes.SplitAfterN(body, []byte(end), f.DropAfter+1); len(parts) > f.DropAfter {
+		if parts := bytes.SplitAfterN(body, []byte(form.end), f.DropAfter+1); len(parts) > f.DropAfter {
 			x.dealt("drop-after")
 			x.sendPart(body, len(body)-len(parts[f.DropAfter]))
 			x.reset()
@@ -179,17 +197,17 @@ func (x *exchange) sendListing(body []byte) {
 		x.breakOff()
 	case x.deals("cut", f.Cut):
 		cut := x.pick(len(body))
-		if boundary := bytes.LastIndex(body[:cut], []byte(start)); boundary > 0 && x.chance(0.5) {
+		if boundary := bytes.LastIndex(body[:cut], []byte(form.start)); boundary > 0 && x.chance(0.5) {
 			cut = boundary // between entries, where a lenient reader would notice least
 		}
-		x.send(http.StatusOK, contentType, body[:cut])
+		x.send(http.StatusOK, form.contentType, body[:cut])
 	case x.deals("garbage", f.Garbage):
 		reply := notListings[x.pick(len(notListings))]
 		x.send(http.StatusOK, reply.contentType, []byte(reply.body))
 	case x.deals("huge", f.Huge):
-		x.sendHuge()
+		x.sendHuge(form.head)
 	default:
-		x.send(http.StatusOK, contentType, body)
+		x.send(http.StatusOK, form.contentType, body)
 	}
 }
 
@@ -201,12 +219,8 @@ func (x *exchange) sendPart(body []byte, n int) {
 	_ = http.NewResponseController(x.w).Flush()
 }
 
-func (x *exchange) sendHuge() {
+func (x *exchange) sendHuge(head string) {
 	const size = 1 << 30
-	head := xmlHeader + "<ListBucketResult><Contents><Key>"
-	if x.gcs {
-		head = `{"kind":"storage#objects","items":[{"name":"`
-	}
 	x.w.Header().Set("Content-Type", "application/xml")
 	if x.chance(0.5) {
 		x.w.Header().Set("Content-Length", strconv.Itoa(size))

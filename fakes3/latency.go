@@ -34,7 +34,11 @@ func (x *exchange) latency(strikable bool) time.Duration {
 	opts := &x.server.opts
 	d := opts.Latency
 	if opts.ProbeLatency > 0 {
-		d = opts.ProbeLatency + (d-opts.ProbeLatency)*time.Duration(max(x.entries()-1, 0))/time.Duration(max(opts.PageSize-1, 1))
+		entries := 0
+		if b := x.server.bucket(x.Bucket); x.Kind == List && b != nil {
+			entries = x.api.entries(b)
+		}
+		d = opts.ProbeLatency + (d-opts.ProbeLatency)*time.Duration(max(entries-1, 0))/time.Duration(max(opts.PageSize-1, 1))
 	}
 	if opts.hasTail() {
 		const z99 = 2.3263 // standard deviations to the 99th percentile
@@ -56,25 +60,6 @@ func (x *exchange) latency(strikable bool) time.Duration {
 }
 
 func (o *Options) hasTail() bool { return 0 < o.Latency && o.Latency < o.LatencyP99 }
-
-// entries returns how many the server has to read for this request.
-func (x *exchange) entries() (n int) {
-	b := x.server.bucket(x.Bucket)
-	if x.Kind != List || b == nil {
-		return 0
-	}
-	if x.gcs {
-		return x.gcsEntries(b)
-	}
-	q, refusal := x.parseQuery()
-	if refusal != nil {
-		return 0
-	}
-	if _, truncated := b.nextPage(q, x.server.opts.PageSize, func(*entry) { n++ }); truncated && n < q.limit {
-		return x.server.opts.PageSize // the rest were delete markers
-	}
-	return n
-}
 
 // A rateMeter counts events, and forgets each with a mean life of a second. So its count is their rate.
 type rateMeter struct {

@@ -13,6 +13,7 @@ const maxPage = 1000
 
 // A query is a listing request as the server has understood it.
 type query struct {
+	bucket                     *bucket
 	prefix, delimiter          string
 	startAfter, token          string
 	maxKeys                    int // as asked for
@@ -28,10 +29,12 @@ func invalidArgument(message string) *apiError {
 	return &apiError{http.StatusBadRequest, "InvalidArgument", message}
 }
 
-func (x *exchange) parseQuery() (*query, *apiError) {
+var errBadToken = invalidArgument("The continuation token provided is incorrect")
+
+func (x s3API) parseQuery(b *bucket) (*query, *apiError) {
 	f, form := x.faults, x.form
 	q := &query{
-		prefix: x.Prefix, delimiter: x.Delimiter, maxKeys: maxPage, dialect: f.Dialect,
+		bucket: b, prefix: x.Prefix, delimiter: x.Delimiter, maxKeys: maxPage, dialect: f.Dialect,
 		v2:         form.Get("list-type") == "2" && !f.V1Only && !x.Versions,
 		urlEncoded: form.Get("encoding-type") == "url" && !f.IgnoreEncoding,
 	}
@@ -65,12 +68,10 @@ func (x *exchange) parseQuery() (*query, *apiError) {
 	}
 	q.at = position{marker: q.startAfter, invented: q.startAfter != ""}
 	if form.Has("continuation-token") {
-		ok := false
-		if q.token = form.Get("continuation-token"); q.token != "" {
-			q.at, ok = parseToken(q.token)
-		}
-		if !ok {
-			return nil, invalidArgument("The continuation token provided is incorrect")
+		var ok bool
+		q.token = x.Token
+		if q.at, ok = parseToken(q.token); !ok {
+			return nil, errBadToken
 		}
 		if q.at.folder && q.delimiter == "" {
 			q.at.marker += "\xff" // past all that it holds
@@ -109,40 +110,48 @@ func hasDotSegment(path string) bool {
 
 // nextPage gives emit the entries of a page. It returns where the server stopped, if that may
 // be past the last of them, and whether it says that more follow.
-func (b *bucket) nextPage(q *query, pageSize int, emit func(*entry)) (stop string, truncated bool) {
-	if q.v2 && q.dialect == "" && b.hasMarkers() {
-		return b.pageAmongMarkers(q, pageSize, emit)
+func (q *query) nextPage(pageSize int, emit func(*entry)) (stop string, truncated bool) {
+	if q.v2 && q.dialect == "" && q.bucket.hasMarkers() {
+		return q.pageAmongMarkers(pageSize, emit)
 	}
-	return "", b.page(q, emit)
+	return "", q.page(emit)
+}
+
+func (x s3API) entries(b *bucket) (n int) {
+	q, refusal := x.parseQuery(b)
+	if refusal != nil {
+		return 0
+	}
+	if _, truncated := q.nextPage(x.server.opts.PageSize, func(*entry) { n++ }); truncated && n < q.limit {
+		return x.server.opts.PageSize // the rest were delete markers
+	}
+	return n
 }
 
 // list answers a listing of objects or versions.
-func (x *exchange) list(b *bucket) {
-	q, refusal := x.parseQuery()
+func (x s3API) list(b *bucket) *apiError {
+	q, refusal := x.parseQuery(b)
 	if refusal != nil {
-		x.fail(refusal)
-		return
+		return refusal
 	}
 	f := x.faults
 	doc := newDocument(q, f.SpaceAsPercent)
 	defer doc.release()
 	if q.versions {
-		x.listVersions(b, q, doc)
-		return
+		x.listVersions(q, doc)
+		return nil
 	}
 
 	next, truncated := position{marker: q.at.marker, invented: q.at.invented, pages: q.at.pages + 1}, false
 	switch {
 	case q.limit == 0:
 	case (f.EmptyOutsidePrefix || q.dialect == Garage) && q.at.invented && !strings.HasPrefix(q.at.marker, q.prefix):
-	case q.v2 && (q.at.pages < f.EmptyStart && x.dealt("empty-start") || x.deals("empty", f.Empty)):
+	case q.v2 && x.dealsEmpty(q.at):
 		truncated = true
 	default:
-		if x.deals("short", f.Short) {
-			q.limit = 1 + x.pick(q.limit)
-		}
 		var stop string
-		stop, truncated = b.nextPage(q, x.server.opts.PageSize, doc.add)
+		q.limit = x.shorten(q.limit)
+		stop, truncated = q.nextPage(x.server.opts.PageSize, doc.add)
 		next.marker, next.invented = cmp.Or(stop, string(doc.last)), false
 		next.folder = stop == "" && q.dialect == "" && q.folderOf(next.marker) != ""
 	}
@@ -151,5 +160,6 @@ func (x *exchange) list(b *bucket) {
 	if truncated && !f.MissingToken {
 		token = next.tokenAfter(q.at, q.token, f)
 	}
-	x.sendListing(doc.finish(x.Bucket, truncated, token))
+	x.sendListing(objectsForm, doc.finish(x.Bucket, truncated, token))
+	return nil
 }

@@ -16,15 +16,14 @@ func (b *bucket) names(prefix string, versions bool) []ranked {
 // A minioWalk reads folders as MinIO reads its disk. It meets a folder at its name, and puts it
 // aside until the keys that sort before its slash have gone by.
 type minioWalk struct {
-	bucket *bucket
-	query  *query
-	yield  func(*entry) bool
-	reach  int // the objects that it will still read, whether or not they come after the marker
-	full   bool
+	query *query
+	yield func(*entry) bool
+	reach int // the objects that it will still read, whether or not they come after the marker
+	full  bool
 }
 
 func (w *minioWalk) folder(prefix string) {
-	entries := w.bucket.names(prefix, w.query.versions)
+	entries := w.query.bucket.names(prefix, w.query.versions)
 	// The marker is cut at this level's slash, which is what lets in the siblings before it.
 	var forward string
 	if rest, ok := strings.CutPrefix(w.query.at.marker, prefix); ok && rest != "" {
@@ -85,7 +84,7 @@ func seaweedPast(name string) []byte { return append(SeaweedFS.rank([]byte(name)
 
 // seaweedClimb lists what follows the marker in each folder that it lies inside, deepest first:
 // a folder as itself, and the files as the outermost folder. It reports whether yield wants more.
-func (b *bucket) seaweedClimb(q *query, yield func(*entry) bool) bool {
+func (q *query) seaweedClimb(yield func(*entry) bool) bool {
 	rest, under := strings.CutPrefix(q.at.marker, q.prefix)
 	name, _, inside := strings.Cut(rest, "/")
 	if !under || !inside || strings.HasSuffix(rest, "/") {
@@ -94,7 +93,7 @@ func (b *bucket) seaweedClimb(q *query, yield func(*entry) bool) bool {
 	outermost, told := q.prefix+name+"/", false
 	for path := q.at.marker; len(path) >= len(outermost); {
 		folder := path[:strings.LastIndexByte(path, '/')+1]
-		for _, e := range rankedAfter(b.names(folder, false), seaweedPast(path)) {
+		for _, e := range rankedAfter(q.bucket.names(folder, false), seaweedPast(path)) {
 			if !e.folder {
 				if told {
 					continue
@@ -112,12 +111,10 @@ func (b *bucket) seaweedClimb(q *query, yield func(*entry) bool) bool {
 
 // garageFolder lists the common prefix that holds the marker, if a key follows the marker in it.
 // It reports whether yield wants more.
-func (b *bucket) garageFolder(q *query, yield func(*entry) bool) (more bool) {
-	rest, under := strings.CutPrefix(q.at.marker, q.prefix)
-	name, _, inside := strings.Cut(rest, q.delimiter)
-	if more = true; under && inside && q.delimiter != "" {
-		folder := q.prefix + name + q.delimiter
-		b.list(listingID{prefix: folder}, q.at.marker, func(*entry) bool {
+func (q *query) garageFolder(yield func(*entry) bool) (more bool) {
+	more = true
+	if folder := q.folderOf(q.at.marker); folder != "" {
+		q.bucket.list(listingID{prefix: folder}, q.at.marker, func(*entry) bool {
 			more = yield(&entry{key: []byte(folder), folder: true})
 			return false
 		})

@@ -24,7 +24,8 @@ func (s *Server) SetDeleteMarkers(bucket string, keys Keys) {
 
 // pageAmongMarkers is page for a server that gives up after looking at reach entries and delete
 // markers. It also returns the last that it looked at.
-func (b *bucket) pageAmongMarkers(q *query, reach int, emit func(*entry)) (last string, truncated bool) {
+func (q *query) pageAmongMarkers(reach int, emit func(*entry)) (last string, truncated bool) {
+	b := q.bucket
 	b.mu.RLock()
 	defer b.mu.RUnlock()
 

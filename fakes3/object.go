@@ -2,8 +2,10 @@ package fakes3
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/md5"
 	"encoding/hex"
+	"io"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -27,6 +29,22 @@ type Object struct {
 	// count only for an object that is put, and are listed only on request.
 	Restoring     bool
 	RestoredUntil time.Time
+}
+
+// zeros is the content of an object that has none.
+type zeros struct{}
+
+func (zeros) ReadAt(p []byte, _ int64) (int, error) {
+	clear(p)
+	return len(p), nil
+}
+
+// section reads a part of the object's content.
+func (o Object) section(start, length int64) *io.SectionReader {
+	if o.Body == nil {
+		return io.NewSectionReader(zeros{}, start, length)
+	}
+	return io.NewSectionReader(bytes.NewReader(o.Body), start, length)
 }
 
 const standard = "STANDARD"
@@ -60,10 +78,15 @@ func newWritten(o Object, headers map[string]string) *written {
 		o.Modified = time.Now()
 	}
 	o.Modified = o.Modified.UTC().Truncate(time.Millisecond)
-	if o.StorageClass == "" {
-		o.StorageClass = standard
-	}
+	o.StorageClass = cmp.Or(o.StorageClass, standard)
 	return &written{Object: o, key: []byte(o.Key), headers: headers}
+}
+
+// deletion returns a delete marker, which only a bucket with versioning keeps.
+func deletion(key string) *written {
+	w := newWritten(Object{Key: key}, nil)
+	w.deleted = true
+	return w
 }
 
 // A content is a body that objects share.

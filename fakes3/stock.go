@@ -10,7 +10,7 @@ import (
 )
 
 // delegate lets gofakes3 answer.
-func (x *exchange) delegate(b *bucket) {
+func (x s3API) delegate(b *bucket) {
 	w, r := &stockWriter{ResponseWriter: x.w, x: x}, x.r
 	if x.Kind == Get || x.Kind == Head {
 		// gofakes3 knows only some conditions, so the stockWriter judges them all.
@@ -28,7 +28,7 @@ var rangeForm = regexp.MustCompile(`^bytes=(?:[0-9]+-[0-9]*|-([0-9]+))$`)
 // mendRange drops a range that gofakes3 would refuse and S3 would not: one that is not of the
 // form that S3 knows, or that a condition comes before. It shortens one that asks for more of an
 // object's end than there is.
-func (x *exchange) mendRange(b *bucket, h http.Header) {
+func (x s3API) mendRange(b *bucket, h http.Header) {
 	m := rangeForm.FindStringSubmatch(h.Get("Range"))
 	if m == nil || b == nil {
 		h.Del("Range")
@@ -70,7 +70,7 @@ const etagHeader = "X-Fakes3-Etag"
 // so that a write cannot come between the check and the content.
 type stockWriter struct {
 	http.ResponseWriter
-	x                *exchange
+	x                s3API
 	started, refused bool
 }
 

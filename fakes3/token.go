@@ -3,6 +3,7 @@ package fakes3
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -54,8 +55,9 @@ func mask(b []byte) {
 }
 
 func parseToken(token string) (position, bool) {
-	b, err := base64.StdEncoding.DecodeString(token[1:])
-	if err != nil || token[0] != '1' || len(b) < 10 {
+	text, ours := strings.CutPrefix(token, "1")
+	b, err := base64.StdEncoding.DecodeString(text)
+	if !ours || err != nil || len(b) < 10 {
 		return position{}, false
 	}
 	mask(b)

@@ -89,16 +89,14 @@ func (s backend) CompleteMultipartUploadConditional(
 		if err != nil {
 			return err
 		}
-		allow := func(old entry, exists bool) error {
-			err := conditions.Check(exists, `"`+old.object().ETag+`"`)
-			if err == nil && conditions != nil && b.uploads[i].overtaken {
-				return gofakes3.ErrConditionalRequestConflict
-			}
+		old, exists := b.lookup(key, false)
+		if err := conditions.Check(exists, `"`+old.object().ETag+`"`); err != nil {
 			return err
 		}
-		if err := b.writeLocked(w, allow); err != nil {
-			return err
+		if conditions != nil && b.uploads[i].overtaken {
+			return gofakes3.ErrConditionalRequestConflict
 		}
+		b.store(w)
 		b.uploads = slices.Delete(b.uploads, i, i+1)
 		version, etag = b.shownID(w.entry()), `"`+w.ETag+`"`
 		return nil

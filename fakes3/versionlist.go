@@ -11,7 +11,7 @@ import (
 const minioSuffix = "[minio_cache:v2,return:]"
 
 // parseVersionMarkers reads where a ListObjectVersions begins.
-func (x *exchange) parseVersionMarkers(q *query) *apiError {
+func (x s3API) parseVersionMarkers(q *query) *apiError {
 	if q.dialect == Garage || q.dialect == Unordered || q.dialect == Directory {
 		return &apiError{http.StatusNotImplemented, "NotImplemented", "This bucket has no versions."}
 	}
@@ -36,8 +36,8 @@ func (x *exchange) parseVersionMarkers(q *query) *apiError {
 
 // walkVersions gives yield the versions, markers and common prefixes that follow the query's
 // markers, until it returns false. The caller holds the lock.
-func (b *bucket) walkVersions(q *query, yield func(*entry) bool) {
-	if !b.restOfKey(q, yield) {
+func (q *query) walkVersions(yield func(*entry) bool) {
+	if !q.restOfKey(yield) {
 		return
 	}
 	keys, more := 0, true
@@ -50,9 +50,9 @@ func (b *bucket) walkVersions(q *query, yield func(*entry) bool) {
 		return more
 	}
 	if q.dialect == MinIO && q.at.invented {
-		b.walk(q, all)
+		q.walk(all)
 	} else {
-		b.list(q.listing(), q.at.marker, all)
+		q.bucket.list(q.listing(), q.at.marker, all)
 	}
 	// MinIO takes the marker's key for the one past a full page, so an empty page may end the listing.
 	if q.dialect == MinIO && more && q.token != "" && q.delimiter == "" && keys == q.limit {
@@ -61,16 +61,16 @@ func (b *bucket) walkVersions(q *query, yield func(*entry) bool) {
 }
 
 // restOfKey gives yield what is left of the key in the key marker, and reports whether it wants more.
-func (b *bucket) restOfKey(q *query, yield func(*entry) bool) bool {
+func (q *query) restOfKey(yield func(*entry) bool) bool {
 	key := q.at.marker
-	e, exists := b.lookup(key, true)
+	e, exists := q.bucket.lookup(key, true)
 	if !exists || !strings.HasPrefix(key, q.prefix) || q.folderOf(key) != "" {
 		return true
 	}
 	from, ok := parseID(key, q.token)
 	if q.token == nullID {
 		var v entry
-		v, ok = b.version(key, nullID)
+		v, ok = q.bucket.version(key, nullID)
 		from = v.number
 	}
 	switch {
@@ -87,7 +87,7 @@ func (b *bucket) restOfKey(q *query, yield func(*entry) bool) bool {
 // seaweedVersions reads a page's worth in the order of its folders, and only then sorts them.
 // The next page goes on from the last in byte order, and so what sorts sooner and was not yet
 // read is lost. It also calls every null version the latest.
-func (b *bucket) seaweedVersions(q *query, yield func(*entry) bool) {
+func (q *query) seaweedVersions(yield func(*entry) bool) {
 	var rows []entry
 	read := func(e *entry) bool {
 		row := *e
@@ -95,10 +95,8 @@ func (b *bucket) seaweedVersions(q *query, yield func(*entry) bool) {
 		rows = append(rows, row)
 		return len(rows) <= q.limit
 	}
-	listing := q.listing()
-	listing.dialect = SeaweedFS
-	if b.restOfKey(q, read) {
-		for _, e := range b.reordered.get(b, listing) {
+	if q.restOfKey(read) {
+		for _, e := range q.bucket.reordered.get(q.bucket, q.listing()) {
 			if string(e.key) > q.at.marker && (e.folder && !read(&e.entry) || !e.folder && !e.eachVersion(newest, read)) {
 				break
 			}
@@ -113,12 +111,12 @@ func (b *bucket) seaweedVersions(q *query, yield func(*entry) bool) {
 }
 
 // listVersions answers ListObjectVersions.
-func (x *exchange) listVersions(b *bucket, q *query, doc *document) {
+func (x s3API) listVersions(q *query, doc *document) {
 	f := x.faults
-	if q.limit > 0 && x.deals("short", f.Short) {
-		q.limit = 1 + x.pick(q.limit)
+	if q.limit > 0 {
+		q.limit = x.shorten(q.limit)
 	}
-	truncated := q.limit > 0 && b.page(q, doc.add)
+	truncated := q.limit > 0 && q.page(doc.add)
 	key, id := string(doc.last), string(doc.lastID)
 	switch {
 	case !truncated || f.MissingToken:
@@ -128,5 +126,5 @@ func (x *exchange) listVersions(b *bucket, q *query, doc *document) {
 	case q.dialect == MinIO:
 		key += minioSuffix
 	}
-	x.sendListing(doc.finishVersions(x.Bucket, truncated, key, id))
+	x.sendListing(versionsForm, doc.finishVersions(x.Bucket, truncated, key, id))
 }
