@@ -11,6 +11,7 @@ import (
 
 	"github.com/hbollon/go-edlib"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/question"
@@ -38,11 +39,12 @@ func (t *tally) add(u tally) {
 	}
 }
 
-func (t *tally) times() Times {
-	if !t.timed {
-		return Times{}
+func (t *tally) group(values []pipeline.Partition) Group {
+	g := Group{Values: values, Usage: t.Usage, Billed: t.billed}
+	if t.timed {
+		g.Times = Times{time.Unix(t.oldest, 0).UTC(), time.Unix(t.newest, 0).UTC()}
 	}
-	return Times{time.Unix(t.oldest, 0).UTC(), time.Unix(t.newest, 0).UTC()}
+	return g
 }
 
 // An adder sums pages, and keeps no part of them.
@@ -86,7 +88,7 @@ func newAdder(opts Options) *adder {
 }
 
 func (a *adder) add(objects []pipeline.Object) {
-	if a.total.Objects == 0 && len(objects) > 0 && !inS3(objects[0].URI()) {
+	if a.total.Objects == 0 && len(objects) > 0 && !match.InS3(objects[0].Bucket) {
 		a.unbilled = true
 	}
 	if a.overview != nil {
@@ -96,12 +98,13 @@ func (a *adder) add(objects []pipeline.Object) {
 	for i := range objects {
 		o := &objects[i]
 		t := tallyOf(o)
-		if a.uploading {
-			t.billed = o.Size // minimums and overheads are for objects
-			a.uploads.add(t)
-		}
 		if a.unbilled {
 			t.billed = 0
+		} else if a.uploading {
+			t.billed = o.Size // minimums and overheads are for objects
+		}
+		if a.uploading {
+			a.uploads.add(t)
 		}
 		a.total.add(t)
 		if len(a.readers) == 0 {
@@ -165,9 +168,8 @@ func (a *adder) newGroup() int {
 func (a *adder) report() *Report {
 	a.index = nil
 	r := &Report{
-		Columns: a.columns(), Total: a.total.Usage, TotalTimes: a.total.times(), rank: a.Rank, wide: a.Wide,
-		TotalBilled: a.total.billed, billed: !a.unbilled,
-		Uploads: Group{Usage: a.uploads.Usage, Times: a.uploads.times()}, Warnings: a.warnings(),
+		Columns: a.columns(), Total: a.total.group(nil), Uploads: a.uploads.group(nil), Warnings: a.warnings(),
+		rank: a.Rank, wide: a.Wide, billed: !a.unbilled,
 	}
 	shown := inOrder(a.groups, a.ids, a.Rank)
 	if a.Top > 0 && len(shown) > a.Top {
@@ -175,15 +177,14 @@ func (a *adder) report() *Report {
 		for _, e := range shown[a.Top:] {
 			rest.add(a.groups[e.group])
 		}
-		r.RestBilled = rest.billed
-		r.Rest, r.RestTimes, r.RestGroups, shown = rest.Usage, rest.times(), len(shown)-a.Top, shown[:a.Top]
+		r.Rest, r.RestGroups, shown = rest.group(nil), len(shown)-a.Top, shown[:a.Top]
 	}
 	r.Groups = make([]Group, len(shown))
 	n := len(a.readers)
 	values := make([]pipeline.Partition, len(shown)*n)
 	for i, e := range shown {
-		t, id := &a.groups[e.group], a.ids[e.group]
-		r.Groups[i] = Group{values[i*n : (i+1)*n : (i+1)*n], t.Usage, t.times(), t.billed}
+		r.Groups[i] = a.groups[e.group].group(values[i*n : (i+1)*n : (i+1)*n])
+		id := a.ids[e.group]
 		for j := range a.readers {
 			r.Groups[i].Values[j], id = a.readers[j].cutValue(id)
 		}

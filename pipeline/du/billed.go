@@ -1,10 +1,6 @@
 package du
 
-import (
-	"strings"
-
-	"github.com/s3scan/s3scan/pipeline"
-)
+import "github.com/s3scan/s3scan/pipeline"
 
 const (
 	minimumBilled   = 128 << 10
@@ -25,6 +21,3 @@ func billed(o *pipeline.Object) int64 {
 	}
 	return o.Size
 }
-
-// inS3 reports whether an address is one that AWS's rules can apply to.
-func inS3(address string) bool { return strings.HasPrefix(address, "s3:") }

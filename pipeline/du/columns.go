@@ -1,6 +1,7 @@
 package du
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -84,20 +85,21 @@ func (a *adder) kind(o *pipeline.Object) (string, bool) {
 	return current, false
 }
 
-func (a *adder) age(o *pipeline.Object) (string, bool) {
-	i, atEnd := slices.BinarySearch(ageEnds, a.Now.Sub(o.Modified))
+// band returns the index of the band that holds v. Each holds its lower end.
+func band[T cmp.Ordered](ends []T, v T) int {
+	i, atEnd := slices.BinarySearch(ends, v)
 	if atEnd {
 		i++
 	}
-	return ageNames[i], o.Modified.IsZero()
+	return i
+}
+
+func (a *adder) age(o *pipeline.Object) (string, bool) {
+	return ageNames[band(ageEnds, a.Now.Sub(o.Modified))], o.Modified.IsZero()
 }
 
 func (*adder) size(o *pipeline.Object) (string, bool) {
-	i, atEnd := slices.BinarySearch(sizeEnds, o.Size)
-	if atEnd {
-		i++
-	}
-	return sizeNames[i], false
+	return sizeNames[band(sizeEnds, o.Size)], false
 }
 
 var compressions = []string{"gz", "bz2", "xz", "zst", "lz4", "br", "snappy"}

@@ -16,7 +16,7 @@ func TestBilled(t *testing.T) {
 		"STANDARD": 200_001, "INTELLIGENT_TIERING": 200_001, "": 200_001,
 		"STANDARD_IA": 331_072, "ONEZONE_IA": 331_072, "GLACIER_IR": 331_072, "GLACIER": 281_921, "DEEP_ARCHIVE": 281_921,
 	} {
-		if got := sum(t, du.Options{}, object("a", 1, class), object("b", 200_000, class)).TotalBilled; got != want {
+		if got := sum(t, du.Options{}, object("a", 1, class), object("b", 200_000, class)).Total.Billed; got != want {
 			t.Errorf("%s: got %d, want %d", class, got, want)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/prune"
 )
 
@@ -39,8 +38,8 @@ func likelyYear(t time.Time) bool { return 1900 <= t.Year() && t.Year() <= 2200 
 type spelling struct {
 	columns []int
 	unit    unit
-	read    func([]pipeline.Partition) (time.Time, bool)
-	write   func([]pipeline.Partition, time.Time)
+	read    func(row) (time.Time, bool)
+	write   func(row, time.Time)
 }
 
 // findSpelling takes the last column that holds whole dates, or else those named for a date's parts.
@@ -79,7 +78,7 @@ func (r *Report) inParts() (s spelling, found bool) {
 		s.columns, formats = append(s.columns, i), append(formats, format)
 	}
 	s.unit = unit(len(s.columns) - 1)
-	s.read = func(values []pipeline.Partition) (time.Time, bool) {
+	s.read = func(values row) (time.Time, bool) {
 		var p [4]int
 		for u, i := range s.columns {
 			var err error
@@ -91,7 +90,7 @@ func (r *Report) inParts() (s spelling, found bool) {
 		back := parts(t)
 		return t, likelyYear(t) && slices.Equal(p[:s.unit+1], back[:s.unit+1])
 	}
-	s.write = func(values []pipeline.Partition, t time.Time) {
+	s.write = func(values row, t time.Time) {
 		for u, i := range s.columns {
 			values[i].Value = fmt.Sprintf(formats[u], parts(t)[u])
 		}
@@ -133,11 +132,11 @@ func (r *Report) inColumn(i int) (spelling, bool) {
 	usual := layouts[slices.Index(counts, most)]
 	return spelling{
 		columns: []int{i}, unit: usual.unit,
-		read: func(values []pipeline.Partition) (time.Time, bool) {
+		read: func(values row) (time.Time, bool) {
 			t, layout := parseDate(values[i].Value)
 			return usual.unit.date(parts(t)), layout >= 0 && layouts[layout].unit >= usual.unit
 		},
-		write: func(values []pipeline.Partition, t time.Time) { values[i].Value = t.Format(usual.text) },
+		write: func(values row, t time.Time) { values[i].Value = t.Format(usual.text) },
 	}, most > 0 && 2*most >= r.numeric(i)
 }
 

@@ -25,7 +25,7 @@ type Times struct{ Oldest, Newest time.Time }
 
 // A Group is the objects that agree in every column.
 type Group struct {
-	// Values has one entry for each column of the report.
+	// Values has one entry for each column of the report, but none in a total or a rest.
 	Values []pipeline.Partition
 	Usage
 	Times
@@ -42,15 +42,10 @@ type Report struct {
 	Columns []string
 	Groups  []Group
 	// Rest is what Options.Top left out, and RestGroups how many groups that is.
-	Rest       Usage
-	RestTimes  Times
+	Rest       Group
 	RestGroups int
-	Total      Usage
-	TotalTimes Times
-	// RestBilled and TotalBilled are as a Group's Billed.
-	RestBilled, TotalBilled int64
-	// Uploads is the part of the total that came from Options.Uploads. It has no Values.
-	Uploads Group
+	// Total is all objects, and Uploads the part of them that came from Options.Uploads.
+	Total, Uploads Group
 	// Calendar is set under Options.Gaps, unless there is no object and no date was due. Groups are then the gaps.
 	Calendar *Calendar
 	// Warnings names values that are no dates and, under Superset or after a failure, the path keys of

@@ -50,7 +50,7 @@ func (a *adder) findGaps(r *Report, now time.Time) error {
 	var checked extent
 	due := false
 	for _, one := range all {
-		values, known := slices.Clone(one.values), []pipeline.Partition(nil)
+		values, known := slices.Clone(one.values), row(nil)
 		for t := s.unit.date(parts(first)); !t.After(last); t = s.unit.after(t) {
 			next, found := slices.BinarySearchFunc(one.dates, t, time.Time.Compare)
 			if found {
@@ -115,7 +115,7 @@ func reach(all []*series, schedule prune.Schedule, now time.Time) (first, last t
 }
 
 // text spells t, given the values of any group.
-func (s spelling) text(values []pipeline.Partition, t time.Time) string {
+func (s spelling) text(values row, t time.Time) string {
 	values = slices.Clone(values)
 	s.write(values, t)
 	var words []string

@@ -3,6 +3,9 @@ package du
 import (
 	"bytes"
 	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
 )
 
 const (
@@ -63,11 +66,6 @@ func (g *grid) fit(width int) {
 
 // appendRow appends a row, with a bar of this fraction of the longest.
 func (g *grid) appendRow(b []byte, cells []string, fraction float64) []byte {
-	pad := func(n int) {
-		for range n {
-			b = append(b, ' ')
-		}
-	}
 	for i, width := range g.widths {
 		if i == g.share && g.hideShare {
 			continue
@@ -75,18 +73,35 @@ func (g *grid) appendRow(b []byte, cells []string, fraction float64) []byte {
 		if i == g.second {
 			b = append(bytes.TrimRight(b, " "), "\n"+gap...)
 		}
-		cell := cut(cells[i], width)
+		align := ruler.FillLeft
 		if i < g.values {
-			b = append(b, cell...)
-			pad(width - cellWidth(cell))
-		} else {
-			pad(width - cellWidth(cell))
-			b = append(b, cell...)
+			align = ruler.FillRight
 		}
-		b = append(b, gap...)
+		b = append(append(b, align(cut(cells[i], width), width)...), gap...)
 	}
 	if g.bar > 0 {
 		b = append(b, bar(fraction, g.bar)...)
 	}
 	return append(bytes.TrimRight(b, " "), '\n')
+}
+
+// ruler measures alike in every locale, so that a table does not depend on the environment.
+var ruler = runewidth.Condition{StrictEmojiNeutral: true}
+
+func cellWidth(s string) int { return ruler.StringWidth(s) }
+
+// cut keeps the end of s, which is where folders differ.
+func cut(s string, width int) string {
+	if cellWidth(s) <= width {
+		return s // TruncatePrefix would cut it in a column of one
+	}
+	return ruler.TruncatePrefix(s, width, "…")
+}
+
+func bar(share float64, width int) string {
+	if share <= 0 {
+		return ""
+	}
+	eighths := max(1, int(share*float64(width)*8+0.5))
+	return strings.Repeat("█", eighths/8) + [...]string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
 }

@@ -14,16 +14,17 @@ import (
 
 // namedBy returns the series that resources name, as in p=a/ or p={a,b}/, in sets that have a value in the same
 // columns. The sets that name the most come last. Those that can be named are null in blank.
-func namedBy(sources []question.Source, blank []pipeline.Partition, all []*series) (sets [][][]pipeline.Partition, _ error) {
+func namedBy(sources []question.Source, blank row, all []*series) (sets [][]row, err error) {
 	seen := map[pipeline.Partition]bool{}
 	for _, one := range all {
 		for _, v := range one.values {
 			seen[v] = true
 		}
 	}
-	byColumns := map[string][][]pipeline.Partition{}
+	with := func(r row, path string) row { return withKeys(r, blank, path, seen) }
+	byColumns := map[string][]row{}
 	for _, src := range sources {
-		rows := [][]pipeline.Partition{withKeys(blank, blank, src.Prefix, seen)}
+		rows := []row{with(slices.Clone(blank), src.Prefix)}
 		var segments []string
 		if !src.Named() {
 			segments = src.Pattern.Segments()
@@ -33,28 +34,22 @@ func namedBy(sources []question.Source, blank []pipeline.Partition, all []*serie
 				continue
 			}
 			folders := spelledOut(segment + "/x") // so that no path is the start of another
-			if len(folders)*len(rows) > maxGaps {
-				return nil, errTooManyGaps
-			} else if len(folders) == 0 {
+			if len(folders) == 0 {
 				continue
 			}
-			var product [][]pipeline.Partition
-			for _, row := range rows {
-				for _, folder := range folders {
-					product = append(product, withKeys(row, blank, folder, seen))
-				}
+			if rows, err = product(rows, folders, with); err != nil {
+				return nil, err
 			}
-			rows = product
 		}
-		for _, row := range rows {
+		for _, r := range rows {
 			var columns []int
-			for i, v := range row {
+			for i, v := range r {
 				if v != blank[i] {
 					columns = append(columns, i)
 				}
 			}
 			if id := fmt.Sprintf("%04d%v", len(columns), columns); len(columns) > 0 {
-				byColumns[id] = append(byColumns[id], row)
+				byColumns[id] = append(byColumns[id], r)
 			}
 		}
 	}
@@ -64,9 +59,8 @@ func namedBy(sources []question.Source, blank []pipeline.Partition, all []*serie
 	return sets, nil
 }
 
-// withKeys returns row with the values that the folders of a path give it.
-func withKeys(row, blank []pipeline.Partition, path string, seen map[pipeline.Partition]bool) []pipeline.Partition {
-	row = slices.Clone(row)
+// withKeys gives r the values that the folders of a path have.
+func withKeys(r, blank row, path string, seen map[pipeline.Partition]bool) row {
 	folders := strings.Split(path, "/")
 	for _, folder := range folders[:len(folders)-1] {
 		name, raw, isKey := strings.Cut(folder, "=")
@@ -74,15 +68,15 @@ func withKeys(row, blank []pipeline.Partition, path string, seen map[pipeline.Pa
 		if !isKey || i < 0 || raw == "__HIVE_DEFAULT_PARTITION__" || raw == "null" && seen[blank[i]] {
 			continue
 		}
-		row[i] = pipeline.Partition{Name: name, Value: raw}
+		r[i] = pipeline.Partition{Name: name, Value: raw}
 		if value, err := url.PathUnescape(raw); err == nil {
-			row[i].Value = value
+			r[i].Value = value
 		}
 		if value, err := url.QueryUnescape(raw); err == nil && seen[pipeline.Partition{Name: name, Value: value}] { // as Iceberg writes a space
-			row[i].Value = value
+			r[i].Value = value
 		}
 	}
-	return row
+	return r
 }
 
 // spelledOut returns the paths that a glob matches, or none if it has a wildcard. It stops past maxGaps.

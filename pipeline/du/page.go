@@ -128,7 +128,7 @@ func (v *overview) page(r *Report) *page {
 		p.Listed = v.listed.UTC().Format("2 January 2006, 15:04 UTC")
 	}
 	if r.billed {
-		p.Totals = append(p.Totals, fact{"Billed as", size(r.TotalBilled)})
+		p.Totals = append(p.Totals, fact{"Billed as", size(r.Total.Billed)})
 	}
 	p.Totals = append(p.Totals, fact{"Mean size", size(r.Total.mean())})
 	if len(top.kids) > 0 && top.Bytes > 0 {
@@ -152,7 +152,7 @@ func (v *overview) page(r *Report) *page {
 }
 
 func (r *Report) chart(title, of string) chart {
-	c, rest := chart{Title: title, Of: of}, r.Total
+	c, rest := chart{Title: title, Of: of}, r.Total.Usage
 	for _, g := range r.Groups[:min(len(r.Groups), maxRows)] {
 		name := strings.Join(labels(g.Values), ", ")
 		if v := g.Values[0]; len(g.Values) == 1 && v.Null {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
@@ -59,7 +60,7 @@ func (r result) Write(ctx context.Context, pass *flow.Pass, dst *output.Destinat
 		r.Roots = append(r.Roots, src.Root())
 	}
 	a := newAdder(r.Options)
-	a.plan, a.sources, a.unbilled = q.Plan, q.Sources, !inS3(r.Roots[0]) || pass.Fields&pipeline.FieldStorageClass == 0
+	a.plan, a.sources, a.unbilled = q.Plan, q.Sources, !match.InS3(q.Sources[0].Bucket) || pass.Fields&pipeline.FieldStorageClass == 0
 	err := pass.Each(ctx, func(b record.Batch) error {
 		a.uploading = b.Uploads
 		a.add(b.Objects)

@@ -9,14 +9,30 @@ import (
 	"github.com/s3scan/s3scan/pipeline"
 )
 
+// A row has a value for each column.
+type row = []pipeline.Partition
+
+// product returns each of the rows with each of the values.
+func product(rows []row, values []string, with func(row, string) row) (all []row, _ error) {
+	if len(rows)*len(values) > maxGaps {
+		return nil, errTooManyGaps
+	}
+	for _, r := range rows {
+		for _, value := range values {
+			all = append(all, with(slices.Clone(r), value))
+		}
+	}
+	return all, nil
+}
+
 // A series is the groups that differ only in their date.
 type series struct {
-	values []pipeline.Partition // of any one of them
-	dates  []time.Time          // in order; nil if it is expected and never came
+	values row         // of any one of them
+	dates  []time.Time // in order; nil if it is expected and never came
 }
 
 // idOf returns the id of the values in some columns.
-func idOf(values []pipeline.Partition, in func(column int) bool) string {
+func idOf(values row, in func(column int) bool) string {
 	var id []byte
 	for i, v := range values {
 		if in(i) {
@@ -59,20 +75,11 @@ func (r *Report) series(s spelling) (all []*series) {
 // expect adds the series that the filter or a resource names and no object has, with null for what it does not name. Of the
 // columns that it confines to some values, each combination is expected.
 func (a *adder) expect(all []*series, s spelling) ([]*series, error) {
-	blank := make([]pipeline.Partition, len(a.readers))
+	blank := make(row, len(a.readers))
 	for i, c := range a.readers {
 		blank[i] = pipeline.Partition{Name: c.name, Null: s.beside(i)}
 	}
-	with := func(rows [][]pipeline.Partition, i int, values []string) (product [][]pipeline.Partition) {
-		for _, row := range rows {
-			for _, value := range values {
-				product = append(product, slices.Clone(row))
-				product[len(product)-1][i] = pipeline.Partition{Name: row[i].Name, Value: value}
-			}
-		}
-		return product
-	}
-	sets := [][][]pipeline.Partition{{blank}} // in each, the same columns have a value
+	sets := [][]row{{blank}} // in each, the same columns have a value
 	for i, c := range a.readers {
 		if !s.beside(i) {
 			continue
@@ -81,14 +88,21 @@ func (a *adder) expect(all []*series, s spelling) ([]*series, error) {
 		for _, one := range all {
 			seen[one.values[i].Value] = true
 		}
-		switch values, only := a.plan.Named(c.name, seen); {
-		case len(values) == 0:
-		case !only:
-			sets = append(sets, with([][]pipeline.Partition{blank}, i, values))
-		case len(values)*len(sets[0]) > maxGaps:
-			return nil, errTooManyGaps
-		default:
-			sets[0] = with(sets[0], i, values)
+		values, only := a.plan.Named(c.name, seen)
+		if len(values) == 0 {
+			continue
+		}
+		set := 0
+		if !only {
+			set, sets = len(sets), append(sets, []row{blank})
+		}
+		var err error
+		sets[set], err = product(sets[set], values, func(r row, value string) row {
+			r[i] = pipeline.Partition{Name: c.name, Value: value}
+			return r
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	inResources, err := namedBy(a.sources, blank, all)
@@ -101,10 +115,10 @@ func (a *adder) expect(all []*series, s spelling) ([]*series, error) {
 		for _, one := range all {
 			have[idOf(one.values, named)] = true
 		}
-		for _, row := range rows {
-			if id := idOf(row, named); !have[id] {
+		for _, r := range rows {
+			if id := idOf(r, named); !have[id] {
 				have[id] = true
-				all = append(all, &series{values: row})
+				all = append(all, &series{values: r})
 			}
 		}
 	}

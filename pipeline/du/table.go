@@ -48,15 +48,15 @@ func (r *Report) tableRows() iter.Seq2[[]string, int64] {
 			return
 		}
 		for _, g := range r.Groups {
-			if !yield(r.cells(g.Usage, g.Times, g.Billed, labels(g.Values)...), r.rank.of(g.Usage)) {
+			if !yield(r.cells(g, labels(g.Values)...), r.rank.of(g.Usage)) {
 				return
 			}
 		}
-		if r.RestGroups > 0 && !yield(r.cells(r.Rest, r.RestTimes, r.RestBilled, "("+humanize.Comma(int64(r.RestGroups))+" more)"), r.rank.of(r.Rest)) {
+		if r.RestGroups > 0 && !yield(r.cells(r.Rest, "("+humanize.Comma(int64(r.RestGroups))+" more)"), r.rank.of(r.Rest.Usage)) {
 			return
 		}
 		if r.Calendar == nil {
-			yield(r.cells(r.Total, r.TotalTimes, r.TotalBilled, "total"), 0)
+			yield(r.cells(r.Total, "total"), 0)
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (r *Report) header() []string {
 	return cells
 }
 
-func (r *Report) cells(u Usage, t Times, billed int64, labels ...string) []string {
+func (r *Report) cells(g Group, labels ...string) []string {
 	if r.Calendar != nil {
 		return labels
 	}
@@ -93,15 +93,15 @@ func (r *Report) cells(u Usage, t Times, billed int64, labels ...string) []strin
 	values := max(len(r.Columns), 1)
 	cells := make([]string, values, values+figures)
 	copy(cells, labels)
-	cells = append(cells, humanize.Comma(u.Objects), size(u.Bytes))
+	cells = append(cells, humanize.Comma(g.Objects), size(g.Bytes))
 	if len(r.Columns) > 0 {
-		cells = append(cells, fmt.Sprintf("%.1f%%", 100*float64(r.rank.of(u))/float64(max(r.rank.of(r.Total), 1))))
+		cells = append(cells, fmt.Sprintf("%.1f%%", 100*float64(r.rank.of(g.Usage))/float64(max(r.rank.of(r.Total.Usage), 1))))
 	}
 	if r.wide && r.billed {
-		cells = append(cells, size(billed))
+		cells = append(cells, size(g.Billed))
 	}
 	if r.wide {
-		cells = append(cells, size(u.mean()), date(t.Oldest), date(t.Newest))
+		cells = append(cells, size(g.mean()), date(g.Oldest), date(g.Newest))
 	}
 	return cells
 }

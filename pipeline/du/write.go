@@ -15,7 +15,7 @@ import (
 // up a column then never counts an object twice.
 func (r *Report) rows() []Group {
 	if len(r.Columns) == 0 {
-		return []Group{{Usage: r.Total, Times: r.TotalTimes, Billed: r.TotalBilled}}
+		return []Group{r.Total}
 	}
 	return r.Groups
 }
@@ -54,9 +54,8 @@ func (r *Report) names() []string {
 
 // WriteCSV writes a header and a row for each group, or one row for the total if there are no
 // columns: the values, then objects and bytes, and under Options.Wide mean_bytes, oldest, newest and, where it is
-// known, billed_bytes. A null
-// is an empty cell, and an empty value is "". A value that a spreadsheet could run as a formula,
-// or that starts with an apostrophe, gets an apostrophe in front.
+// known, billed_bytes. A null is an empty cell, and an empty value is "". A value that a spreadsheet could run as a
+// formula, or that starts with an apostrophe, gets an apostrophe in front.
 func (r *Report) WriteCSV(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	var b []byte
