@@ -1,6 +1,8 @@
 package output
 
 import (
+	"cmp"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -81,30 +83,14 @@ func (e *textEncoder) spell(partitions []pipeline.Partition) []byte {
 }
 
 func appendLongColumns(b []byte, o *pipeline.Object) []byte {
-	const sizeWidth, classWidth = len("1023 KiB"), len("DEEP_ARCHIVE")
-	pad := func(n int) {
-		for range n {
-			b = append(b, ' ')
-		}
+	when, size := "-", "-"
+	if !o.Modified.IsZero() {
+		when = o.Modified.UTC().Format(time.DateTime + "Z")
 	}
-	size := "-"
-	if o.Modified.IsZero() {
-		b = append(b, '-')
-		pad(len(time.DateTime))
-	} else {
-		b = append(o.Modified.UTC().AppendFormat(b, time.DateTime), 'Z')
+	if !o.Modified.IsZero() && (o.Version == nil || !o.Version.DeleteMarker) {
 		size = humanize.IBytes(uint64(max(o.Size, 0)))
 	}
-	if o.Version != nil && o.Version.DeleteMarker {
-		size = "-"
-	}
-	pad(2 + sizeWidth - len(size))
-	class := text.Visible(o.StorageClass)
-	if class == "" {
-		class = "-"
-	}
-	b = append(append(append(b, size...), "  "...), class...)
-	pad(2 + max(0, classWidth-len(class)))
+	b = fmt.Appendf(b, "%-20s  %8s  %-12s  ", when, size, cmp.Or(text.Visible(o.StorageClass), "-"))
 	if o.Version != nil {
 		b = append(b, versionLabel(o.Version)...)
 	}

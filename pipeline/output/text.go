@@ -15,7 +15,7 @@ import (
 // A Text is a Format with one record for each object.
 //
 // In URI, Key and Long, a name that holds a control character, is not UTF-8 or begins with a
-// double quote is written as a quoted Go string; see [Text.Quoted]. JSONL and CSV are always exact,
+// double quote is written as a quoted Go string. JSONL and CSV are always exact,
 // so a key that is not UTF-8 (S3 has none) is an error there.
 //
 // An object that has a Version has its [pipeline.Object.VersionQuery] after its URI or key, three more
@@ -59,22 +59,6 @@ func (t Text) end() byte {
 		return 0
 	}
 	return '\n'
-}
-
-// Quoted reports whether the format writes the object's name as a quoted Go string.
-func (t Text) Quoted(o *pipeline.Object) bool { return t.quotes(o.Key, text.HasControl(o.Bucket)) }
-
-func (t Text) quotes(key string, oddBucket bool) bool {
-	switch t {
-	case Key:
-		return text.HasControl(key) || strings.HasPrefix(key, `"`)
-	case URI:
-		return oddBucket || text.HasControl(key)
-	case Long:
-		return oddBucket || text.Misleads(key)
-	default:
-		return false
-	}
 }
 
 // NewEncoder implements Format. Each write to w holds whole records, and nothing is held back
@@ -156,11 +140,14 @@ func (e *textEncoder) flush(n int) error {
 	return err
 }
 
+// quotes reports whether the object's name is written as a quoted Go string.
 func (e *textEncoder) quotes(o *pipeline.Object) bool {
 	if o.Bucket != e.bucket || o.Bucket == "" {
 		e.bucket, e.lead, e.oddBucket = strings.Clone(o.Bucket), match.Lead(o.Bucket), text.HasControl(o.Bucket)
 	}
-	quotes := e.format.quotes(o.Key, e.oddBucket)
+	quotes := e.format == URI && (e.oddBucket || text.HasControl(o.Key)) ||
+		e.format == Key && (text.HasControl(o.Key) || strings.HasPrefix(o.Key, `"`)) ||
+		e.format == Long && (e.oddBucket || text.Misleads(o.Key))
 	if quotes && e.warn != nil {
 		e.warn("a key with a control character or a leading quote is printed as a quoted string; -0 or --format jsonl gives it exactly")
 		e.warn = nil

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"go.uber.org/goleak"
 
@@ -76,8 +77,10 @@ func TestLinesReadBack(t *testing.T) {
 			if strings.ContainsFunc(line, unicode.IsControl) {
 				t.Errorf("%q has a control character", line)
 			}
-			if quoted := line[0] == '"'; quoted != format.Quoted(&objects[i]) {
-				t.Errorf("Quoted is wrong for %q", line)
+			name := prefix + objects[i].Key
+			odd := strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name) || name[0] == '"'
+			if quoted := line[0] == '"'; quoted != odd {
+				t.Errorf("%q is written as %q", name, line)
 			} else if quoted {
 				line, _ = strconv.Unquote(line)
 			}

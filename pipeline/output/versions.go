@@ -1,6 +1,7 @@
 package output
 
 import (
+	"net/url"
 	"strconv"
 
 	"github.com/s3scan/s3scan/pipeline"
@@ -29,20 +30,8 @@ func appendVersionQuery(b []byte, o *pipeline.Object) []byte {
 	if o.Version == nil {
 		return b
 	}
-	for _, c := range []byte(o.Version.ID) {
-		if !plainInQuery[c] {
-			return append(b, o.VersionQuery()...)
-		}
-	}
-	return append(append(b, "?versionId="...), o.Version.ID...)
+	return append(append(b, "?versionId="...), url.QueryEscape(o.Version.ID)...)
 }
-
-var plainInQuery = func() (plain [256]bool) {
-	for _, c := range []byte("-._0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz") {
-		plain[c] = true
-	}
-	return plain
-}()
 
 // versionLabel is the column that Long has for a version.
 func versionLabel(v *pipeline.Version) string {
