@@ -33,7 +33,6 @@ type entry struct {
 // A catalog is the datasets of a sample.
 type catalog struct {
 	place
-	hidden   *match.Matcher
 	entries  []*entry
 	byFolder map[string][]*entry
 	keys     []string // the files that are not hidden, in order
@@ -41,7 +40,7 @@ type catalog struct {
 }
 
 func (p place) catalog(keys []string) *catalog {
-	c := &catalog{place: p, hidden: newHidden(), byFolder: map[string][]*entry{}, owners: map[string]*entry{}}
+	c := &catalog{place: p, byFolder: map[string][]*entry{}, owners: map[string]*entry{}}
 	tables := map[string]Kind{}
 	for _, key := range keys {
 		if root, kind := tableOf(key); kind != "" && len(root) >= len(p.root) {

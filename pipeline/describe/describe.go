@@ -19,6 +19,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
@@ -107,7 +108,7 @@ func Run(ctx context.Context, client *s3.Client, address string, o pipeline.Opti
 	} else if r.Prefix != keypath.Folder(r.Prefix) {
 		r.Prefix += "/"
 	}
-	at := place{r.Bucket, r.Prefix, cmp.Or(o.Now, time.Now())}
+	at := place{r.Bucket, r.Prefix, cmp.Or(o.Now, time.Now()), question.DefaultMatcher()}
 	if o.From == nil {
 		o.Effort.MaxRequests = cmp.Or(o.Effort.MaxRequests, DefaultRequests)
 	}
@@ -140,6 +141,7 @@ func Run(ctx context.Context, client *s3.Client, address string, o pipeline.Opti
 type place struct {
 	bucket, root string
 	now          time.Time
+	hidden       *match.Matcher // the default exclusions
 }
 
 func (p place) address(key string) string { return match.JoinURI(p.bucket, key) }
@@ -151,7 +153,7 @@ func (p place) sampleStore(ctx context.Context, client *s3.Client, effort lister
 		return nil, refusal.Of(err)
 	}
 	defer l.Conn().Hold()()
-	s := newSampler(p, l, effort.MaxRequests)
+	s := &sampler{place: p, lister: l, budget: effort.MaxRequests, top: newFolder(p.root), picks: map[string]int{}, large: map[string]bool{}}
 	if err := s.run(ctx); err != nil {
 		return nil, fmt.Errorf("list %q: %w", p.address(p.root), err)
 	}

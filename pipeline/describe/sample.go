@@ -9,11 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/s3scan/s3scan/lister"
-	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/prune/infer"
 )
@@ -50,24 +48,10 @@ type sampler struct {
 	place
 	lister *lister.Lister
 	budget int64
-	hidden *match.Matcher
 	top    *folder
 	picks  map[string]int  // by shape
 	large  map[string]bool // the shapes of which some folder is known to have more than a page
 	wants  []want
-}
-
-func newSampler(p place, l *lister.Lister, budget int64) *sampler {
-	return &sampler{place: p, lister: l, budget: budget, hidden: newHidden(), top: newFolder(p.root), picks: map[string]int{}, large: map[string]bool{}}
-}
-
-func newHidden() *match.Matcher {
-	var patterns []*match.Pattern
-	for _, glob := range match.DefaultExclusions() {
-		p, _ := match.Parse(glob) // they are ours
-		patterns = append(patterns, p)
-	}
-	return match.NewMatcher(patterns...)
 }
 
 func (s *sampler) run(ctx context.Context) error {
@@ -78,15 +62,12 @@ func (s *sampler) run(ctx context.Context) error {
 			break
 		}
 		pages, errs := make([]lister.Glimpse, len(wants)), make([]error, len(wants))
-		var g errgroup.Group
+		var wg sync.WaitGroup
 		for i, w := range wants {
 			w.Bucket, w.Root = s.bucket, s.root
-			g.Go(func() error {
-				pages[i], errs[i] = s.lister.Peek(ctx, w.Peek)
-				return nil
-			})
+			wg.Go(func() { pages[i], errs[i] = s.lister.Peek(ctx, w.Peek) })
 		}
-		_ = g.Wait() // each has its own error
+		wg.Wait()
 		for i, w := range wants {
 			switch err := errs[i]; {
 			case err == nil:
@@ -217,27 +198,19 @@ func (s *sampler) classes(f *folder) (classes [][]*folder) {
 	children, index := f.children(), map[string]int{}
 	for _, sub := range children {
 		sub.shape = f.shape + infer.Class(sub.name()) + "/"
-		index[sub.shape]++
-	}
-	if len(index) > mostWords {
-		return [][]*folder{reshape(children, f.shape+"*/")}
-	}
-	clear(index)
-	for _, sub := range children {
-		if index[sub.shape] == 0 {
-			classes = append(classes, nil)
+		if _, known := index[sub.shape]; !known {
 			index[sub.shape] = len(classes)
+			classes = append(classes, nil)
 		}
-		classes[index[sub.shape]-1] = append(classes[index[sub.shape]-1], sub)
+		classes[index[sub.shape]] = append(classes[index[sub.shape]], sub)
 	}
-	return classes
-}
-
-func reshape(folders []*folder, shape string) []*folder {
-	for _, f := range folders {
-		f.shape = shape
+	if len(classes) <= mostWords {
+		return classes
 	}
-	return folders
+	for _, sub := range children {
+		sub.shape = f.shape + "*/"
+	}
+	return [][]*folder{children}
 }
 
 // want asks for a new folder flat, which shows its keys at once and may be all of it, unless its likes are too large for that.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/s3scan/s3scan/pipeline/internal/text"
 )
@@ -70,7 +70,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		}
 		for _, args := range [][]string{d.Args, d.MonthFirst, d.OtherDate} {
 			if len(args) > 0 {
-				fmt.Fprintf(&b, "  scan %s\n", shellWords(args))
+				fmt.Fprintf(&b, "  scan %s\n", text.ShellWords(args...))
 			}
 		}
 	}
@@ -122,53 +122,21 @@ func (d Dataset) files() string {
 	return files
 }
 
-var plainWord = regexp.MustCompile(`^[-\w@%+:,./][-\w@%+=:,./]*$`)
-
-// shellWords quotes arguments. Characters that could steer a terminal are written as escapes, in $'...'.
-func shellWords(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		switch {
-		case plainWord.MatchString(arg):
-			words[i] = arg
-		case !text.Misleads(arg):
-			words[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		default:
-			words[i] = "$'"
-			for _, c := range []byte(arg) {
-				if c < ' ' || c > '~' || c == '\'' || c == '\\' {
-					words[i] += fmt.Sprintf(`\%03o`, c)
-				} else {
-					words[i] += string(c)
-				}
-			}
-			words[i] += "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
-
 // Summary says, for people, what the description rests on and what it did not see.
 func (r *Report) Summary() []string {
-	count := func(n int64, noun string) string {
-		if n != 1 {
-			noun += "s"
-		}
-		return humanize.Comma(n) + " " + noun
-	}
 	some := func(folders []string) string {
 		return list(folders[:min(len(folders), mostValues)], len(folders) > mostValues)
 	}
-	lines := []string{count(int64(len(r.Datasets)), "dataset") + ", from " + count(r.Seen, "object")}
+	lines := []string{english.Plural(len(r.Datasets), "dataset", "") + ", from " + english.Plural(int(r.Seen), "object", "")}
 	if r.Requests > 0 {
-		lines[0] += " in " + count(r.Requests, "request")
+		lines[0] += " in " + english.Plural(int(r.Requests), "request", "")
 	}
 	var unseen []string
 	if r.Skipped > 0 {
-		unseen = append(unseen, count(int64(r.Skipped), "folder"))
+		unseen = append(unseen, english.Plural(r.Skipped, "folder", ""))
 	}
 	if r.Partial > 0 {
-		unseen = append(unseen, "the rest of "+count(int64(r.Partial), "folder"))
+		unseen = append(unseen, "the rest of "+english.Plural(r.Partial, "folder", ""))
 	}
 	if unseen != nil {
 		lines = append(lines, "not seen: "+strings.Join(unseen, ", and ")+"; for more, describe one root, or raise --max-requests")
@@ -180,10 +148,10 @@ func (r *Report) Summary() []string {
 		lines = append(lines, "could not be listed: "+some(r.Denied))
 	}
 	if r.Stray > 0 {
-		lines = append(lines, "in no dataset: "+count(r.Stray, "object")+" unlike those of the sample")
+		lines = append(lines, "in no dataset: "+english.Plural(int(r.Stray), "object", "")+" unlike those of the sample")
 	}
 	if r.Hidden > 0 {
-		lines = append(lines, "not counted: "+count(r.Hidden, "object")+" such as _SUCCESS, unfinished work and tables' logs")
+		lines = append(lines, "not counted: "+english.Plural(int(r.Hidden), "object", "")+" such as _SUCCESS, unfinished work and tables' logs")
 	}
 	return lines
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/refusal"
 )
 
@@ -167,7 +168,7 @@ var errLeft = errors.New("the loop has been left")
 // Effort.KeepGoing, those that are Different or Unknown did.
 func (c *Comparison) Differences(ctx context.Context) iter.Seq2[Difference, error] {
 	return func(yield func(Difference, error) bool) {
-		terms := c.terms()
+		terms := c.terms(record.Terms{})
 		terms.Asks.Fields = pipeline.AllFields
 		a, err := c.sides[0].scan.Open(ctx, terms, c.order())
 		if err == nil {

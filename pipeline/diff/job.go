@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/s3scan/s3scan/pipeline"
@@ -58,72 +57,67 @@ func (s sink) Terms() record.Terms {
 }
 
 func (s sink) Take(ctx context.Context, a *flow.Pass) error {
-	r := result{sink: s}
-	terms := r.termsOf(1)
+	terms := s.termsOf(1)
 	terms.Asks.Omit = a.Own
 	return s.withB(ctx, a, terms, s.checkpointB(), func(b *flow.Pass) error {
-		r.b = b
-		return s.Target.Sink(r).Take(ctx, a)
+		return s.Target.Sink(result{s, b}).Take(ctx, a)
 	})
 }
 
+// listed returns the side whose objects a List has.
+func (s sink) listed() int {
+	if slices.Contains(s.options.Only, Extra) {
+		return 1
+	}
+	return 0
+}
+
+func (s sink) termsOf(side int) record.Terms {
+	var list record.Terms
+	var fields pipeline.Fields
+	switch only := s.options.Only; {
+	case s.List == nil && s.Format == Text:
+	case s.List == nil && (s.Format == JSONL || s.Format == CSV):
+		fields = pipeline.AllFields
+	case s.List == nil:
+		list.Faults = []error{fmt.Errorf("%q is not a format of differences: give text, jsonl or csv", s.Format)}
+	case len(only) == 0 || s.listed() == 1 && slices.ContainsFunc(only, func(c Change) bool { return c != Extra }):
+		list.Faults = []error{errors.New("a list of objects is of one side: ask only for some of A's, as with --only missing,different, or only for extra, which are B's")}
+	case side != s.listed() && s.sides[side].past(): // its versions are in no list
+		fields = s.List.Columns().Shows
+	default:
+		list, fields = output.TermsOf(s.List, s.Target.Path), s.List.Columns().Shows
+		if _, deletes := s.List.(output.S3Delete); deletes {
+			list = list.Refusing(record.Past, "these are the versions to restore, and s3delete would remove them for good: give --format s3batch to copy them, or --only extra")
+		}
+	}
+	terms := s.terms(list)
+	terms.Asks.Fields = fields
+	return terms
+}
+
+// A result is the differences, once side B is open.
 type result struct {
 	sink sink
 	b    *flow.Pass
 }
 
-func (r result) Terms() record.Terms { return r.termsOf(0) }
+func (r result) Terms() record.Terms { return r.sink.termsOf(0) }
 
-func (r result) termsOf(side int) record.Terms {
-	s, terms := r.sink, r.sink.terms()
-	switch only := s.options.Only; {
-	case s.List == nil && !slices.Contains([]Format{Text, JSONL, CSV}, s.Format):
-		terms.Faults = []error{fmt.Errorf("%q is not a format of differences: give text, jsonl or csv", s.Format)}
-	case s.List == nil && s.Format != Text:
-		terms.Asks.Fields = pipeline.AllFields
-	case s.List == nil:
-	case len(only) == 0 || slices.Contains(only, Extra) && slices.ContainsFunc(only, func(c Change) bool { return c != Extra }):
-		terms.Faults = []error{errors.New("a list of objects is of one side: ask only for some of A's, as with --only missing,different, or only for extra, which are B's")}
-	default:
-		terms.Asks.Fields = s.List.Columns().Shows
-		if listed := slices.Contains(only, Extra) == (side == 1); listed || !s.sides[side].past() { // else its versions are in no list
-			return s.withList(terms)
-		}
-	}
-	return terms
-}
-
-// withList adds what the list's format cannot take.
-func (s sink) withList(own record.Terms) record.Terms {
-	terms := output.TermsOf(s.List, s.Target.Path)
-	terms.Who, terms.Needs, terms.Asks, terms.Faults = own.Who, own.Needs, own.Asks, append(terms.Faults, own.Faults...)
-	for _, trait := range slices.Sorted(maps.Keys(own.Not)) {
-		terms = terms.Refusing(trait, own.Not[trait])
-	}
-	if _, deletes := s.List.(output.S3Delete); deletes {
-		terms = terms.Refusing(record.Past, "these are the versions to restore, and s3delete would remove them for good: give --format s3batch to copy them, or --only extra")
-	}
-	return terms
-}
-
-func (r result) Write(ctx context.Context, a *flow.Pass, dst *output.Destination) (some bool, _ error) {
+func (r result) Write(ctx context.Context, a *flow.Pass, dst *output.Destination) (some bool, err error) {
+	s := r.sink
 	run := func(give func(Difference) error) error {
-		return r.sink.run(ctx, a, r.b, r.sink.List != nil, func(d Difference) error {
+		return s.run(ctx, a, r.b, s.List != nil, func(d Difference) error {
 			some = true
 			return give(d)
 		})
 	}
-	var err error
-	if r.sink.List != nil {
-		of := a
-		if slices.Contains(r.sink.options.Only, Extra) {
-			of = r.b
-		}
-		encoder := r.sink.List.NewEncoder(dst, of.Schema())
+	if s.List == nil {
+		err = write(dst, s.Format, run)
+	} else {
+		encoder := s.List.NewEncoder(dst, [...]*flow.Pass{a, r.b}[s.listed()].Schema())
 		record.Label(encoder, record.Coverage{Only: "the differences between two sides"})
 		err = writeList(encoder, run)
-	} else {
-		err = write(dst, r.sink.Format, run)
 	}
 	return some, err
 }

@@ -67,10 +67,11 @@ func (c *Comparison) run(ctx context.Context, passA, passB *flow.Pass, acts bool
 	return passA.Question().Refuse(doubt)
 }
 
+// record keeps the outcome of a run, less the warnings that are empty.
 func (c *Comparison) record(s Summary, warnings ...string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.summary, c.warnings = s, warnings
+	c.summary, c.warnings = s, slices.DeleteFunc(warnings, func(w string) bool { return w == "" })
 }
 
 // A merger walks both sides in step. Unless they are complete, a path that one lacks proves nothing.
@@ -101,7 +102,13 @@ func (m *merger) run(ctx context.Context) error {
 		return &record.DoubtError{Why: "on both sides, " + why}
 	}
 	m.noA = x == nil
-	defer m.begin()()
+	m.begin()
+	for _, conn := range m.inquiry.conns {
+		if conn != nil {
+			defer conn.Hold()()
+		}
+	}
+	defer func() { m.record(m.sum, append(m.inquiry.warnings(), m.newer, m.nested)...) }()
 	for err == nil && (x != nil || y != nil) {
 		d := Difference{A: x, B: y}
 		if order := comparePaths(m.a, x, m.b, y); order < 0 {
@@ -122,34 +129,16 @@ func (m *merger) run(ctx context.Context) error {
 	return m.inquiry.flush(ctx)
 }
 
-// begin makes the inquiry ready, and returns what records the run.
-func (m *merger) begin() (end func()) {
+// begin makes the inquiry ready.
+func (m *merger) begin() {
 	m.inquiry.conns, m.inquiry.give = [2]*s3conn.Conn{m.a.conn(m.b.side), m.b.conn(m.a.side)}, m.count
 	m.inquiry.reads = [2]bool{m.options.Checksum && m.a.onDisk(), m.options.Checksum && m.b.onDisk()}
 	if m.options.Scan.Effort.RequestPayer {
 		m.inquiry.payer = types.RequestPayerRequester
 	}
-	var releases []func()
-	for _, conn := range m.inquiry.conns {
-		if conn != nil {
-			releases = append(releases, conn.Hold())
-		}
-	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.conns = m.inquiry.conns
-	return func() {
-		for _, release := range releases {
-			release()
-		}
-		warnings := m.inquiry.warnings()
-		for _, w := range []string{m.newer, m.nested} {
-			if w != "" {
-				warnings = append(warnings, w)
-			}
-		}
-		m.record(m.sum, warnings...)
-	}
 }
 
 // judge takes the objects at one path.

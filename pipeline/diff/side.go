@@ -28,16 +28,14 @@ type side struct {
 	prefix string
 }
 
-// terms are those of a comparison, for either side.
-func (c *Comparison) terms() record.Terms {
-	terms := record.Terms{Who: "a comparison", Needs: pipeline.FieldSize, Not: map[record.Trait]string{
-		record.Limited:  "a limit would make objects seem to be missing: leave it out, and narrow the pattern",
-		record.Folders:  "a comparison is of objects: leave out folders",
-		record.Compared: "a comparison is of all that there is now: leave out the state",
-	}}
-	terms.Asks = record.Demand{Outside: true, Absences: true, Paired: true}
+// terms adds those of a comparison, for either side, to those of its list's format.
+func (c *Comparison) terms(list record.Terms) record.Terms {
+	terms := list.Refusing(record.Folders, "a comparison is of objects: leave out folders").
+		Refusing(record.Limited, "a limit would make objects seem to be missing: leave it out, and narrow the pattern").
+		Refusing(record.Compared, "a comparison is of all that there is now: leave out the state")
+	terms.Who, terms.Needs, terms.Asks = "a comparison", pipeline.FieldSize, record.Demand{Outside: true, Absences: true, Paired: true}
 	if c.options.Scan.Versions {
-		terms.Faults = []error{errors.New("a comparison is of one version of each key: leave out versions, or give as-of")}
+		terms.Faults = append(terms.Faults, errors.New("a comparison is of one version of each key: leave out versions, or give as-of"))
 	}
 	if !c.options.SizeOnly {
 		terms.Who, terms.Needs = "a comparison that is not by size only", terms.Needs|pipeline.FieldETag
@@ -65,7 +63,7 @@ func (c *Comparison) newSide(name string, s Side) (side, error) {
 		return side{}, refusal.Errorf("%q names one object, and a comparison is of what is below two folders: for a folder, write %q", s.Resource, s.Resource+"/**")
 	}
 	made := side{name, (*flow.Scan)(scan), src.Prefix}
-	if _, err := made.scan.Join(c.terms()); err != nil && s.From != nil {
+	if _, err := made.scan.Join(c.terms(record.Terms{})); err != nil && s.From != nil {
 		return side{}, made.failure(err)
 	} else if err != nil {
 		return side{}, err
@@ -82,17 +80,15 @@ func (c *Comparison) checkGlobs() error {
 		}
 		sets := []match.Rooted{{Matcher: match.NewMatcher(has.Pattern)}, {Matcher: match.NewMatcher(lacks.Pattern)}}
 		if path, settled := match.Search(sets, func(m []bool) bool { return !m[1] }); path != "" || !settled {
-			return refusal.Errorf("side %s is only what %q matches, so other paths would be called %s unseen: give both sides one pattern, as in %s %s",
-				c.sides[1-i].name, lacks.Glob(), change, c.sides[0].with(lacks.Glob()), c.sides[1].with(lacks.Glob()))
+			return refusal.Errorf("side %s is only what %q matches, so other paths would be called %s unseen: give both sides one pattern, as in %s",
+				c.sides[1-i].name, lacks.Glob(), change, text.ShellWords(c.sides[0].with(lacks.Glob()), c.sides[1].with(lacks.Glob())))
 		}
 	}
 	return nil
 }
 
-// with returns the side's folder with a glob, quoted for a shell.
-func (s side) with(glob string) string {
-	return "'" + strings.ReplaceAll(text.Visible(match.JoinURI(s.bucket(), match.Quote(s.prefix)+glob)), "'", `'\''`) + "'"
-}
+// with returns the side's folder with a glob.
+func (s side) with(glob string) string { return match.JoinURI(s.bucket(), match.Quote(s.prefix)+glob) }
 
 func (s side) bucket() string { return s.scan.Question().Sources[0].Bucket }
 

@@ -62,11 +62,8 @@ func write(w io.Writer, format Format, run func(func(Difference) error) error) e
 }
 
 func appendText(b []byte, d Difference) []byte {
-	path := text.Visible(d.Path)
-	if path == "" { // the marker of the listing prefix itself
-		path = `""`
-	}
-	b = append(append(append(b, d.Change...), "           "[len(d.Change):]...), path...)
+	path := cmp.Or(text.Visible(d.Path), `""`) // that of the listing prefix's own marker is empty
+	b = fmt.Appendf(b, "%-11s%s", d.Change, path)
 	if d.Change == Different && d.A.Size == d.B.Size {
 		b = append(b, "  (in content)"...)
 	} else if d.Change == Different {

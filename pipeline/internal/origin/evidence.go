@@ -7,6 +7,7 @@ import (
 
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+	"github.com/s3scan/s3scan/pipeline/internal/question"
 )
 
 // evidence is what all the keys of a listing have in common. Where the listing does not say what it covers,
@@ -29,12 +30,7 @@ type evidence struct {
 }
 
 func newEvidence(byPrefix bool) *evidence {
-	var patterns []*match.Pattern
-	for _, glob := range match.DefaultExclusions() {
-		p, _ := match.Parse(glob) // they are valid
-		patterns = append(patterns, p)
-	}
-	return &evidence{byPrefix: byPrefix, least: keypath.MaxKey, defaults: match.NewMatcher(patterns...)}
+	return &evidence{byPrefix: byPrefix, least: keypath.MaxKey, defaults: question.DefaultMatcher()}
 }
 
 // stem returns a key up to its last folder, or the name of a path key, as in "t/year=".

@@ -148,3 +148,13 @@ func deepened(p *match.Pattern) string {
 	}
 	return strings.Join(segments, "/")
 }
+
+// DefaultMatcher returns a new Matcher of the default exclusions.
+func DefaultMatcher() *match.Matcher {
+	var patterns []*match.Pattern
+	for _, glob := range match.DefaultExclusions() {
+		p, _ := match.Parse(glob) // they are ours
+		patterns = append(patterns, p)
+	}
+	return match.NewMatcher(patterns...)
+}
