@@ -7,9 +7,7 @@ package infer
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -96,8 +94,10 @@ func (f *finder) find(keys []string) []Dataset {
 			spans = append(spans, span{rows, r.first, r.day})
 		} else if r != nil {
 			spans = append(spans, span{rows, r.first, r.last})
+		} else if hive := slices.IndexFunc(names, (*name).isHive); hive >= 0 {
+			spans = append(spans, span{rows, hive + 1, hive})
 		} else {
-			f.undated(rows, func(rows []row, hive int) { spans = append(spans, span{rows, hive + 1, hive}) })
+			f.addSimple(rows)
 		}
 	}
 	for _, alike := range groups(spans, func(s span) string {
@@ -115,12 +115,7 @@ func (f *finder) find(keys []string) []Dataset {
 	return f.found
 }
 
-// undated hands on the rows if they have a Hive folder, with the first one's index. Otherwise they are simple.
-func (f *finder) undated(rows []row, hive func([]row, int)) {
-	if i := slices.IndexFunc(rows[0].names, func(n *name) bool { return n.hiveKey() != "" }); i >= 0 && hive != nil {
-		hive(rows, i)
-		return
-	}
+func (f *finder) addSimple(rows []row) {
 	for _, r := range rows {
 		f.simple = append(f.simple, r.key)
 	}
@@ -133,7 +128,7 @@ func outline(names []*name, from int, word func(string) string) string {
 		switch {
 		case n.shape != "" && i >= from:
 			b.WriteString(n.shape)
-		case n.hiveKey() != "":
+		case n.isHive():
 			b.WriteString(n.hiveKey() + "=")
 		case !n.file:
 			b.WriteString(word(n.text))
@@ -223,7 +218,7 @@ func (f *finder) join(rows []row, i, first, last int) {
 		f.add(rows, first, last)
 		return
 	}
-	if n := rows[0].names[i]; n.hiveKey() != "" || i >= first && n.shape != "" {
+	if n := rows[0].names[i]; n.isHive() || i >= first && n.shape != "" {
 		f.join(rows, i+1, first, last)
 		return
 	}
@@ -250,7 +245,7 @@ func oneKey(siblings [][]row, i, first int) bool {
 	switch {
 	case len(siblings) >= manyTables, kinds(func(rows []row) string { return Class(rows[0].names[i].text) }) == 1:
 		return true
-	case next.hiveKey() != "":
+	case next.isHive():
 		return false
 	case i+1 < first && kinds(func(rows []row) string { return Class(rows[0].names[i+1].text) }) == len(siblings):
 		return false
@@ -282,18 +277,18 @@ func (f *finder) add(rows []row, first, last int) {
 			}
 		}
 		if r == nil || !f.credible(t, r) {
-			f.undated(rows, nil)
+			f.addSimple(rows)
 			return
 		}
 		d.Dated, d.Counted, d.Offsets, last = true, r.counted && r.first == r.last, t.offsets(r), r.last
 	}
 	for _, row := range rows {
 		d.Keys = append(d.Keys, row.key)
-		d.Hive = d.Hive || slices.ContainsFunc(row.names, func(n *name) bool { return n.hiveKey() != "" })
+		d.Hive = d.Hive || slices.ContainsFunc(row.names, (*name).isHive)
 	}
 	slices.Sort(d.Keys)
 	from := 0
-	for ; from < min(first, last) && !f.wild && rows[0].names[from].hiveKey() == "" && len(t.texts(from, func(n *name) string { return n.text })) == 1; from++ {
+	for ; from < min(first, last) && !f.wild && !rows[0].names[from].isHive() && len(t.texts(from, func(n *name) string { return n.text })) == 1; from++ {
 		d.Root += rows[0].names[from].text + "/"
 	}
 	if d.Layout = f.template(t, r, from, last); r.swapped != nil {
@@ -306,149 +301,16 @@ func (f *finder) add(rows []row, first, last int) {
 	f.found = append(f.found, d)
 }
 
-// keyOf returns the key of the key=value folder that has all of a time, or "".
-func (t table) keyOf(r *reading) string {
-	if r.first != r.last {
-		return ""
-	}
-	return t.rows[0].names[r.first].hiveKey()
-}
-
-func (t table) spec(r *reading) string {
-	key, of := t.keyOf(r), map[unit]string{month: "month", day: "day"}[r.unit]
-	if key == "" || of == "" || !strings.HasPrefix(r.placeholders[slot{r.first, 0}], "yyyy") {
-		return ""
-	}
-	return key + "=" + of + "(ts)"
-}
-
-// offsets takes a name that has none, among some that do, to be in UTC.
-func (t table) offsets(r *reading) (offsets []time.Duration) {
-	zones := t.texts(r.last, func(n *name) string { return strings.ReplaceAll(n.zone, ":", "") })
-	if zones[len(zones)-1] == "" {
-		return nil
-	}
-	for _, zone := range zones {
-		n, _ := strconv.Atoi(zone)
-		offsets = append(offsets, time.Duration(n/100*60+n%100)*time.Minute)
-	}
-	slices.Sort(offsets)
-	return offsets
-}
-
 // credible reports whether a time is more than a number that a few names happen to have.
 func (f *finder) credible(t table, r *reading) bool {
 	n := t.rows[0].names[r.first]
 	several := r.varies()
 	if !n.file {
-		return several || r.unit > year || n.hiveKey() != "" || f.wild
+		return several || r.unit > year || n.isHive() || f.wild
 	}
 	beside := 0
 	for _, rows := range groups(t.rows, func(r row) string { return folderOf(r.key) }) {
 		beside += f.files[folderOf(rows[0].key)]
 	}
 	return (several || f.wild) && (r.unit >= day && n.date > 1 || 4*len(t.rows) > beside)
-}
-
-// texts returns the different values of something in a name.
-func (t table) texts(i int, of func(*name) string) []string {
-	seen := map[string]bool{}
-	for _, r := range t.rows {
-		seen[of(r.names[i])] = true
-	}
-	return slices.Sorted(maps.Keys(seen))
-}
-
-func (f *finder) template(t table, r *reading, from, last int) string {
-	var b strings.Builder
-	keys := keyNames{}
-	word := func(values []string, parent string) {
-		switch {
-		case len(values) == 1 && !strings.ContainsAny(values[0], "{}*%") && (!f.wild || values[0] == ""):
-			b.WriteString(values[0])
-		case len(values) == 1 || f.wild:
-			b.WriteString("*")
-		default:
-			b.WriteString(keys.placeholder(values, parent))
-		}
-	}
-	for i := from; i <= last; i++ {
-		n, parent := t.rows[0].names[i], ""
-		if above := strings.Split(t.rows[0].key, "/")[:strings.Count(f.root, "/")+i]; len(above) > 0 && (i == from || strings.HasSuffix("/"+b.String(), "/"+above[len(above)-1]+"/")) {
-			parent = above[len(above)-1]
-		}
-		switch {
-		case r.placeholders[slot{i, 0}] != "":
-			if stop := stopOf(n.before(0)); stop == "" || n.short || n.hiveKey() != "" {
-				b.WriteString(n.before(0))
-			} else {
-				for w := range strings.Count(n.before(0), stop) {
-					word(t.texts(i, func(n *name) string { return strings.Split(n.before(0), stop)[w] }), "names")
-					b.WriteString(stop)
-				}
-			}
-			b.WriteString(t.timeOf(r, i))
-		case n.hiveKey() != "":
-			b.WriteString(n.hiveKey() + "=*")
-		default:
-			word(t.texts(i, func(n *name) string { return n.text }), parent)
-		}
-		if !n.file {
-			b.WriteString("/")
-		}
-	}
-	return b.String()
-}
-
-// timeOf writes a name from where its time starts. Of a file's name it leaves out the rest.
-func (t table) timeOf(r *reading, i int) (text string) {
-	n, p := t.rows[0].names[i], 0
-	for ; r.placeholders[slot{i, p}] != ""; p++ {
-		if p > 0 {
-			text += n.before(p)
-		}
-		text += t.spell(r, slot{i, p}, r.placeholders[slot{i, p}])
-	}
-	tails := t.texts(i, func(n *name) string { return n.text[n.parts[p-1].to:] })
-	if !n.file && len(tails) == 1 && !strings.ContainsAny(tails[0], "{}*%") {
-		return text + tails[0]
-	} else if a, z := tails[0], tails[len(tails)-1]; a != "" && a[0] == z[0] {
-		text += stopOf(a[:1])
-	}
-	if !n.file {
-		text += "*"
-	}
-	return text
-}
-
-// keyNames holds those that a template has used.
-type keyNames map[string]int
-
-var (
-	plural  = regexp.MustCompile(`^([a-z]{2,}[a-hj-rt-z])s$`)
-	labeled = regexp.MustCompile(`^([a-z]{3,})[-_]`)
-)
-
-// placeholder writes a path key for some values, named for what they are or for the folder that holds them.
-func (used keyNames) placeholder(values []string, parent string) string {
-	all := func(test func(string) bool) bool {
-		return !slices.ContainsFunc(values, func(v string) bool { return !test(v) })
-	}
-	lead, key := "", "key"
-	if m := labeled.FindStringSubmatch(values[0]); m != nil && all(func(v string) bool { return strings.HasPrefix(v, m[0]) }) {
-		lead, key = m[0], m[1]
-	} else if all(region.MatchString) {
-		key = "region"
-	} else if all(func(v string) bool { return widths(v) == "000000000000" }) {
-		key = "account"
-	} else if m := plural.FindStringSubmatch(parent); m != nil && !strings.HasSuffix(parent, "ies") {
-		key = m[1]
-	}
-	if unitsOf[key] != 0 || key == "date" || key == "epoch" {
-		key = "key"
-	}
-	if used[key]++; used[key] > 1 {
-		key += strconv.Itoa(used[key])
-	}
-	return lead + "{" + key + "}"
 }

@@ -40,6 +40,8 @@ func (n *name) hiveKey() string {
 	return ""
 }
 
+func (n *name) isHive() bool { return n.hiveKey() != "" }
+
 // dateKinds holds how dates are written, the surest first: Y is a year, n a small number, m a month's
 // name, t three digits, and C a date or a count in one run of digits.
 var dateKinds = []string{"Y-n-n", "Y-m-n", "n-n-Y", "n-m-Y", "m-n-Y", "C", "Y-t", "Y-n", "Y-m", "m-Y", "n-Y", "Y"}
@@ -103,7 +105,7 @@ func cutFrom(text string, from int, file bool, now time.Time) *name {
 	}
 	n.parts = n.parts[at/2 : end]
 	lead := n.before(0)
-	if n.date == 1 && !n.short && (idLead.MatchString(lead) || n.shape == "Y" && n.hiveKey() != "" && hint(lead) != year) {
+	if n.date == 1 && !n.short && (idLead.MatchString(lead) || n.shape == "Y" && n.isHive() && hint(lead) != year) {
 		return &name{text: text, file: file}
 	}
 	if n.shape == "C" {
@@ -112,7 +114,7 @@ func cutFrom(text string, from int, file bool, now time.Time) *name {
 	for i := 1; i < n.date; i++ {
 		n.shape += n.before(i)
 	}
-	if stop := stopOf(lead); stop != "" && !n.short && n.hiveKey() == "" {
+	if stop := stopOf(lead); stop != "" && !n.short && !n.isHive() {
 		lead = strings.Repeat(stop, strings.Count(lead, stop))
 	}
 	n.shape = lead + "\x00" + n.shape

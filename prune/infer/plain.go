@@ -52,13 +52,14 @@ func (f *finder) plain(folder string, keys []string, top bool) (divided bool) {
 			}
 		}
 	}
-	if (!top || len(branches) == 0) && folder != f.root && !slices.ContainsFunc(f.found, func(d Dataset) bool { return strings.HasPrefix(d.Root, folder) }) {
+	holdsOther := slices.ContainsFunc(f.found, func(d Dataset) bool { return strings.HasPrefix(d.Root, folder) })
+	if (!top || len(branches) == 0) && folder != f.root && !holdsOther {
 		return false
 	}
 	for _, b := range whole {
 		f.keep(Dataset{Root: folder + b.name + "/", Keys: filesOf(b.keys)})
 	}
-	f.keep(Dataset{Root: folder, Loose: len(branches) > 0 || slices.ContainsFunc(f.found, func(d Dataset) bool { return strings.HasPrefix(d.Root, folder) }), Keys: loose})
+	f.keep(Dataset{Root: folder, Loose: len(branches) > 0 || holdsOther, Keys: loose})
 	return true
 }
 
@@ -71,8 +72,9 @@ func (f *finder) keep(d Dataset) {
 // classifier returns a label that is the same for the folders that are the values of one key.
 func classifier(branches []branch) func(branch) string {
 	class := func(b branch) string { return Class(b.name) }
+	classes := groups(branches, class)
 	var words []branch
-	for _, like := range groups(branches, class) {
+	for _, like := range classes {
 		if len(like) < numberedFolders {
 			words = append(words, like...)
 		}
@@ -85,7 +87,7 @@ func classifier(branches []branch) func(branch) string {
 			entered, most = entered+1, max(most, types[t])
 		}
 	}
-	if len(words) >= countlessFolders || len(words) >= likeFolders && 4*most > 3*entered || len(groups(branches, class)) >= likeFolders+len(words) {
+	if len(words) >= countlessFolders || len(words) >= likeFolders && 4*most > 3*entered || len(classes) >= likeFolders+len(words) {
 		return func(branch) string { return "" }
 	}
 	return class

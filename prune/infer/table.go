@@ -9,111 +9,14 @@ import (
 	"time"
 )
 
-type unit int
-
-const (
-	year unit = iota + 1
-	quarter
-	month
-	week
-	day
-	hour
-	minute
-	second
-)
-
-// A spelling holds, for each of some parts in a row, the placeholders that it is made of.
-type spelling []string
-
-// spellings holds those of a date, in the order in which they are tried.
-var spellings = func() (all []spelling) {
-	for text := range strings.SplitSeq("yyyy,MM,dd;dd,MM,yyyy;MM,dd,yyyy;yyyy MM dd;dd MM yyyy;MM dd yyyy;yyyy MM dd HH;yyyy MM dd HH mm;yyyy MM dd HH mm ss;"+
-		"epoch_second;epoch_millis;yyyy,DDD;yyyy DDD;yyyy MM,dd;yyyy,MM dd;yyyy,MM;yyyy,dd,MM;yyyy MM;yyyy,Q;yyyy,ww;MM,yyyy;yyyy ww;yyyy", ";") {
-		all = append(all, strings.Split(text, ","))
-	}
-	return all
-}()
-
-// clocks holds those of a time of day.
-var clocks = []spelling{{"HH", "mm", "ss"}, {"HH mm ss"}, {"HH", "mm"}, {"HH mm"}, {"HH"}}
-
 // clock is how only a time of day is written.
 var clock = regexp.MustCompile(`^\d\d?:\d\d|^\d\d([-_.]\d\d){2}(\D|$)`)
-
-var placeholders = map[string]struct {
-	unit               unit
-	width, first, last int
-}{
-	"yyyy": {year, 4, 1900, 9999}, "Q": {quarter, 1, 1, 4}, "MM": {month, 2, 1, 12}, "ww": {week, 2, 1, 53}, "dd": {day, 2, 1, 31}, "DDD": {day, 3, 1, 366},
-	"HH": {hour, 2, 0, 23}, "mm": {minute, 2, 0, 59}, "ss": {second, 2, 0, 59}, "epoch_second": {second, 10, 0, 0}, "epoch_millis": {second, 13, 0, 0},
-}
-
-var unpadded = map[string]string{"MM": "M", "dd": "d", "HH": "H", "ww": "w"}
-
-// firstEpoch is in 2008. A smaller count is more likely an id that starts at a billion.
-const firstEpoch = 1_200_000_000
 
 // Counts that spread over more years than this are more likely random ids.
 const mostEpochYears = 10
 
 // Numbers that nothing else shows to be hours must lie so far apart.
 const leastHours = 20
-
-// fields are the parts of one time.
-type fields struct {
-	of     [second + 1]int
-	finest unit
-	ofYear bool // the day is counted from January
-	epoch  int64
-}
-
-// read takes a part as some placeholders, if it can be that.
-func (f *fields) read(names, value string) bool {
-	if m := monthOf(value); m != 0 {
-		f.of[month], f.finest = m, max(f.finest, month)
-		return names == "MM"
-	} else if len(value) == 1 && unpadded[names] != "" {
-		value = "0" + value
-	}
-	for name := range strings.SplitSeq(names, " ") {
-		p := placeholders[name]
-		if len(value) < p.width {
-			return false
-		}
-		if p.last == 0 {
-			f.epoch, _ = strconv.ParseInt(value[:10], 10, 64)
-			f.finest = second
-			return len(value) == p.width && f.epoch >= firstEpoch
-		}
-		n, _ := strconv.Atoi(value[:p.width])
-		if n < p.first || n > p.last {
-			return false
-		}
-		f.of[p.unit], f.finest, f.ofYear, value = n, max(f.finest, p.unit), f.ofYear || name == "DDD", value[p.width:]
-	}
-	return value == ""
-}
-
-// time returns where the period starts, or zero if there is none such, or it is years ahead.
-func (f *fields) time(now time.Time) time.Time {
-	y, m, d := f.of[year], max(f.of[month], 3*f.of[quarter]-2, 1), max(f.of[day], 1)
-	t := time.Date(y, time.Month(m), d, f.of[hour], f.of[minute], f.of[second], 0, time.UTC)
-	switch {
-	case f.epoch != 0:
-		t = time.Unix(f.epoch, 0).UTC()
-	case f.of[week] != 0:
-		t = t.AddDate(0, 0, 3+7*(f.of[week]-1)-int(t.AddDate(0, 0, 3).Weekday()+6)%7)
-		if its, _ := t.ISOWeek(); its != y {
-			return time.Time{}
-		}
-	case t.Year() != y, !f.ofYear && t.Day() != d:
-		return time.Time{}
-	}
-	if t.Year() > now.Year()+2 {
-		return time.Time{}
-	}
-	return t
-}
 
 // A row is a key, cut at its slashes.
 type row struct {
@@ -392,7 +295,7 @@ func (t table) readSlots(slots []slot) (r *reading) {
 		switch {
 		case r == nil, r.unit == year && next.unit > year && !r.holds(next):
 			r = next
-		case r.unit >= day && t.rows[0].names[next.last].file && (t.rows[0].names[r.first].hiveKey() != "" || !t.plainLead(next.first)):
+		case r.unit >= day && t.rows[0].names[next.last].file && (t.rows[0].names[r.first].isHive() || !t.plainLead(next.first)):
 		case r.holds(next):
 			maps.Copy(next.placeholders, r.placeholders)
 			if next.first = r.first; r.unit >= day {
@@ -410,75 +313,41 @@ func (t table) plainLead(i int) bool {
 	return len(leads) == 1 && !strings.ContainsAny(leads[0], "0123456789")
 }
 
-// spell writes the placeholders of a slot, padded or not as its values are. If they do not show, it follows the others.
-func (t table) spell(r *reading, s slot, names string) string {
-	has := func(s slot, test func(string) bool) bool { return slices.ContainsFunc(t.column(s), test) }
-	bare := false
-	for other, names := range r.placeholders {
-		bare = bare || unpadded[names] != "" && has(other, func(v string) bool { return len(v) == 1 })
+// keyOf returns the key of the key=value folder that has all of a time, or "".
+func (t table) keyOf(r *reading) string {
+	if r.first != r.last {
+		return ""
 	}
-	switch {
-	case has(s, func(v string) bool { return !isDigit(v[0]) && len(v) > 3 }):
-		names = "MMMM"
-	case has(s, func(v string) bool { return !isDigit(v[0]) }):
-		names = "MMM"
-	case bare && unpadded[names] != "" && !has(s, func(v string) bool { return len(v) > 1 && v[0] == '0' }):
-		names = unpadded[names]
-	}
-	return "{" + strings.ReplaceAll(names, " ", "}{") + "}"
+	return t.rows[0].names[r.first].hiveKey()
 }
 
-// Ends returns which of some folders of one [Class] is the earliest and which the latest, if they can be times.
-// Below says that a folder above them is one.
-func Ends(folders []string, below bool, now time.Time) (first, last int, ok bool) {
-	t, order := table{now: now, lax: true}, make([]int64, len(folders))
-	var index []int
-	for i, folder := range folders {
-		if n := cut(folder, false, now); n.parts != nil {
-			number, _ := strconv.Atoi(n.value(0))
-			t.rows, index, order[len(index)] = append(t.rows, row{names: []*name{n}}), append(index, i), int64(number+monthOf(n.value(0)))
-		}
+func (t table) spec(r *reading) string {
+	key, of := t.keyOf(r), map[unit]string{month: "month", day: "day"}[r.unit]
+	if key == "" || of == "" || !strings.HasPrefix(r.placeholders[slot{r.first, 0}], "yyyy") {
+		return ""
 	}
-	if order = order[:len(index)]; 2*len(index) <= len(folders) {
-		return 0, 0, false
-	} else if r := t.read(0); r != nil {
-		for i, when := range r.times {
-			order[i] = when.Unix()
-		}
-	} else if !below && slices.Max(order) > 31 {
-		return 0, 0, false
-	}
-	return index[slices.Index(order, slices.Min(order))], index[slices.Index(order, slices.Max(order))], true
+	return key + "=" + of + "(ts)"
 }
 
-// A Stamp is a time in a file's name, written so that names with the same Lead sort by it.
-type Stamp struct {
-	Lead string
-	Time time.Time
-	text string
+// offsets takes a name that has none, among some that do, to be in UTC.
+func (t table) offsets(r *reading) (offsets []time.Duration) {
+	zones := t.texts(r.last, func(n *name) string { return strings.ReplaceAll(n.zone, ":", "") })
+	if zones[len(zones)-1] == "" {
+		return nil
+	}
+	for _, zone := range zones {
+		n, _ := strconv.Atoi(zone)
+		offsets = append(offsets, time.Duration(n/100*60+n%100)*time.Minute)
+	}
+	slices.Sort(offsets)
+	return offsets
 }
 
-// StampOf returns that of a name, if it has one.
-func StampOf(file string, now time.Time) (Stamp, bool) {
-	n := cut(file, true, now)
-	r := table{[]row{{names: []*name{n}}}, now, true}.read(0)
-	if r == nil || r.unit < day {
-		return Stamp{}, false
+// texts returns the different values of something in a name.
+func (t table) texts(i int, of func(*name) string) []string {
+	seen := map[string]bool{}
+	for _, r := range t.rows {
+		seen[of(r.names[i])] = true
 	}
-	s := Stamp{n.before(0), r.times[0], file[n.parts[0].from:n.parts[len(r.placeholders)-1].to]}
-	return s, strings.HasPrefix(file, s.At(s.Time))
-}
-
-// At returns how the name would start at another time.
-func (s Stamp) At(t time.Time) string {
-	digits, text := t.Format("20060102150405"), []byte(s.text)
-	if strings.HasPrefix(s.text, strconv.FormatInt(s.Time.Unix(), 10)) {
-		return s.Lead + strconv.FormatInt(t.Unix(), 10)
-	}
-	for i := range text {
-		if isDigit(text[i]) && digits != "" {
-			text[i], digits = digits[0], digits[1:]
-		}
-	}
-	return s.Lead + string(text)
+	return slices.Sorted(maps.Keys(seen))
 }
