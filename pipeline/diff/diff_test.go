@@ -206,3 +206,12 @@ func TestASideThatWasNotLookedAtProvesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceOnUnequalPatternsCanBePasted(t *testing.T) {
+	server := fakes3.New(fakes3.Options{})
+	defer server.Close()
+	_, err := diff.New(diff.Side{Client: server.Client(), Resource: "s3://a/x\ty/"}, diff.Side{Client: server.Client(), Resource: "s3://b/it's/*.csv"}, diff.Options{})
+	if want := `as in $'s3://a/x\011y/*.csv' 's3://b/it'\''s/*.csv'`; err == nil || !strings.HasSuffix(err.Error(), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
