@@ -196,7 +196,7 @@ func (a *attempt) sink() pipeline.Sink {
 	case sums:
 		return output.Target{Stream: io.Discard}.Sink(du.Result(du.Options{}, func(_ io.Writer, r *du.Report) error {
 			if r.Complete && !a.dead.Load() {
-				a.total = &r.Total
+				a.total = &r.Total.Usage
 			}
 			return nil
 		}))

@@ -114,6 +114,7 @@ func (c recipe) senseless() bool {
 		(c.Ready || c.Driver != "") && (c.Versions || c.AsOf) ||
 		c.Batch > 0 && (c.Sink != loader && c.Sink != fileAndLoad || c.Order == bySize || c.Order == bySizeReversed) ||
 		c.Deleted && (c.Brief || c.Sink == sums) ||
+		c.Sink == sums && c.Limit > 0 ||
 		c.Sink == differences && (c.Limit > 0 || c.Versions)
 }
 
