@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,14 +16,6 @@ import (
 // retryVariable names the file in which the command of --exec lists the objects that are to come again.
 const retryVariable = "SCAN_RETRY_FILE"
 
-// hasPlaceholder reports whether a command has the {} of find's -exec, and no program to fill it in.
-// It could succeed with nothing loaded, and the state would move.
-func hasPlaceholder(command string) bool {
-	return slices.Contains(strings.Fields(command), "{}") && !fillsPlaceholder.MatchString(command)
-}
-
-var fillsPlaceholder = regexp.MustCompile(`\b(g?xargs|parallel|rush|find)\b`)
-
 func (r *results) addExec(f *pflag.FlagSet) {
 	f.StringVar(&r.command, "exec", "", "pipe the complete list, if not empty, to the shell `COMMAND`; nothing is committed unless it reads all and every part of it succeeds")
 }
@@ -33,8 +24,6 @@ func (r *results) checkExec(cmd *cobra.Command) error {
 	switch {
 	case cmd.Flags().Changed("exec") && strings.TrimSpace(r.command) == "":
 		return cli.Usagef("--exec is empty: give a command such as ./load")
-	case hasPlaceholder(r.command):
-		return cli.Usagef("--exec gives the list on standard input, and does not fill in {}: for a run per object, write -0 --exec 'xargs -0 -n 1 ./load'; for the two characters, quote them")
 	case r.command != "":
 		return cli.CheckLine(r.command)
 	}

@@ -1,22 +1,34 @@
 package cli
 
 import (
+	"bytes"
+	"errors"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var (
+	errNoShell     = Usagef("--exec has shell syntax, and there is no shell here: give a program and plain words, such as './load --table t'")
+	errCmdParts    = Usagef("--exec has a | or a single &, or several lines, and cmd.exe would not tell if the first part failed: join the parts with &&, as in \"unpack > rows && load < rows\"")
+	errPlaceholder = Usagef("--exec gives the list on standard input, and does not fill in {}: for a run per object, write -0 --exec 'xargs -0 -n 1 ./load'; for the two characters, quote them")
 )
 
 // A shell runs a command line so that it fails if any part of it does. The zero shell is none at all.
 type shell struct {
-	prefix   []string
-	pipefail bool
+	prefix         []string
+	pipefail, bash bool
 }
 
 func findShell(sh, bash string) shell {
 	for _, prefix := range [][]string{{sh}, {bash, "--posix"}} { // only then does bash's -e hold within $(...)
-		s := shell{append(prefix, "-e", "-o", "pipefail", "-c"), true}
-		if words := s.words(":"); exec.Command(words[0], words[1:]...).Run() == nil {
+		s := shell{prefix: append(prefix, "-e", "-o", "pipefail", "-c"), pipefail: true}
+		words := s.words("echo $BASH_VERSION")
+		if version, err := exec.Command(words[0], words[1:]...).Output(); err == nil {
+			s.bash = len(bytes.TrimSpace(version)) > 0
 			return s
 		}
 	}
@@ -34,75 +46,51 @@ func (s shell) words(line string) []string {
 	return append(slices.Clone(s.prefix), line)
 }
 
+// check refuses a line of which a part could fail unseen.
 func (s shell) check(line string) error {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	switch {
-	case s.prefix == nil && regexp.MustCompile("[|&;<>()$`\\\\\"'*?[]|(^|\\s)[#~]|^\\s*(\\w+=|!)|\n").MatchString(strings.TrimSpace(line)):
-		return Usagef("--exec has shell syntax, and there is no shell here: give a program and plain words, such as './load --table t'")
-	case !s.pipefail && hasPipe(line):
-		return Usagef("--exec has a pipe, and /bin/sh here would not tell if its first part failed: install bash, or go through a file, as in './unpack > rows; ./load < rows'")
-	case regexp.MustCompile(`(^|[^&<>|])&($|[^&>])`).MatchString(syntaxOf(line)) && !regexp.MustCompile(`\bwait\s+"?\$`).MatchString(line):
-		return Usagef("--exec has a single &, and the shell would not tell if that part failed: for loads side by side, write 'xargs -P 4 -n 100 ./load'")
-	case hidesAnd(syntaxOf(line)):
-		return Usagef("--exec has more after 'a && b', and the shell would go on if a failed: write 'a; b', since any failure ends the line, or 'a && b || exit'")
-	case regexp.MustCompile(`[<>]\(`).MatchString(syntaxOf(line)):
-		return Usagef("--exec has <(...) or >(...), and the shell would not tell if that part failed: use a pipe or a file, as in './unpack | ./load'")
-	case hidesSubstitution(line):
-		return Usagef(`--exec has $(...) or backquotes within a command, and the shell would not tell if that part failed: assign it first, as in 'day=$(date +%%F); ./load "$day"'`)
+	case s.prefix == nil && (err != nil || !isPlain(file, strings.Fields(line))):
+		return errNoShell
+	case err != nil: // its text can quote the line, which may hold a password
+		fault, _ := errors.AsType[syntax.ParseError](err)
+		foreign, _ := errors.AsType[syntax.LangError](err)
+		return Usagef("--exec is no whole shell line, from column %d of line %d: close each quote and bracket, or put it in a script, as in 'sh ./load'",
+			max(fault.Pos.Col(), foreign.Pos.Col()), max(fault.Pos.Line(), foreign.Pos.Line()))
 	}
-	return nil
+	return s.audit(file)
 }
 
-// hidesSubstitution reports whether a command's output is used other than in a lone assignment, which has its status.
-func hidesSubstitution(line string) bool {
-	substitutes := regexp.MustCompile("\\$\\(|`").MatchString
-	inert := regexp.MustCompile(`(?s)\\.|<<-?\s*['"\\].*|'[^']*'|"(\\.|[^"\\])*"|\$\(\([^$]*?(\$\w[^$]*?)*\)\)|(^|\s)#[^\n]*`)
-	line = inert.ReplaceAllStringFunc(line, func(part string) string {
-		if part[0] != '"' {
-			return " "
-		} else if part = regexp.MustCompile(`(?s)\\.|\$\(\(`).ReplaceAllString(part, ""); !substitutes(part) {
-			return " "
+// isPlain reports whether a shell would run just these words.
+func isPlain(file *syntax.File, words []string) bool {
+	return len(file.Stmts) == 1 && slices.Equal(literals(file.Stmts[0].Cmd), words) &&
+		!slices.ContainsFunc(words, func(w string) bool { return w[0] == '~' || strings.ContainsAny(w, `\*?[`) })
+}
+
+// literals returns the words of a simple command, with "" for each that is quoted or expanded.
+func literals(cmd syntax.Command) (words []string) {
+	if call, ok := cmd.(*syntax.CallExpr); ok {
+		for _, arg := range call.Args {
+			words = append(words, arg.Lit())
 		}
-		return part
-	})
-	assignment := regexp.MustCompile(`(^|[;\n&|({]|\b(?:then|do|else|if)\s)\s*\w+="?\$\([^()` + "`" + `]*\)"?[ \t]*($|[;\n&|)])`)
-	for assignment.MatchString(line) {
-		line = assignment.ReplaceAllString(line, "$1 : $2")
 	}
-	return substitutes(line)
+	return words
 }
 
-// hidesAnd reports whether a list with && that is no condition, and has no ||, comes before another command.
-func hidesAnd(syntax string) bool {
-	syntax = regexp.MustCompile(`(&&|\|)\s+`).ReplaceAllString(syntax, "$1")
-	syntax = regexp.MustCompile(`([\s;)}]|\bfi\b)*$`).ReplaceAllString(syntax, "")
-	condition := regexp.MustCompile(`^\s*((do|then|else|[{(])\s*)*(if|elif|while|until|test|\[\[?)\s`)
-	lists := strings.FieldsFunc(syntax, func(r rune) bool { return r == ';' || r == '\n' })
-	return slices.ContainsFunc(lists[:max(len(lists)-1, 0)], func(list string) bool {
-		return strings.Contains(list, "&&") && !strings.Contains(list, "||") && !condition.MatchString(list)
-	})
-}
-
-// hasPipe errs towards true.
-func hasPipe(line string) bool {
-	inert := regexp.MustCompile(`(?s)\\.|'[^']*'|"(\\.|[^"\\])*"|\|\|`)
-	return strings.Contains(inert.ReplaceAllStringFunc(line, func(part string) string {
-		if part[0] == '"' && (strings.Contains(part, "$(") || strings.Contains(part, "`")) {
-			return part
-		}
-		return ""
-	}), "|")
+// hasPlaceholder reports whether a command has the {} of find's -exec, and no program to fill it in.
+// It could succeed with nothing loaded.
+func hasPlaceholder(words []string) bool {
+	return slices.Contains(words, "{}") && !slices.ContainsFunc(words, regexp.MustCompile(`\b(g?xargs|parallel|rush|find)\b`).MatchString)
 }
 
 // checkForCmd refuses what cmd.exe would run with the status of only one part.
 func checkForCmd(line string) error {
 	inert := regexp.MustCompile(`\^.|"[^"]*"|&&|\|\||[<>]&`)
-	if strings.ContainsAny(inert.ReplaceAllString(strings.TrimSpace(line), ""), "|&\n") {
-		return Usagef("--exec has a | or a single &, or several lines, and cmd.exe would not tell if the first part failed: join the parts with &&, as in \"unpack > rows && load < rows\"")
+	switch bare := inert.ReplaceAllString(strings.TrimSpace(line), "_"); {
+	case strings.ContainsAny(bare, "|&\n"):
+		return errCmdParts
+	case hasPlaceholder(strings.Fields(line)):
+		return errPlaceholder
 	}
 	return nil
-}
-
-// syntaxOf takes from a line what is quoted, a comment, arithmetic or the text of a here-document.
-func syntaxOf(line string) string {
-	return regexp.MustCompile(`(?s)\\.|'[^']*'|"(\\.|[^"\\])*"|\$\(\(.*?\)\)|(^|\s)#[^\n]*|<<[^<].*`).ReplaceAllString(line, " ")
 }
