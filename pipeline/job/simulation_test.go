@@ -164,12 +164,9 @@ func (a *attempt) judge(due, earlier []item, committed bool) (given []item) {
 	got := a.items()
 	switch {
 	case a.Sink == sums:
-		sum := du.Usage{Objects: int64(n)}
-		for _, it := range due[:n] {
+		sum := du.Usage{Objects: int64(len(due))}
+		for _, it := range due {
 			sum.Bytes += it.Size
-		}
-		if a.total != nil && n < len(due) && !a.ordered() {
-			sum.Bytes = a.total.Bytes // of any n
 		}
 		if a.total == nil && committed || a.total != nil && *a.total != sum {
 			a.Fatalf("the sum is %+v, want %+v", a.total, sum)
