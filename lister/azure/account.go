@@ -110,12 +110,14 @@ func (d *Driver) connect(name, account, cloud string) (*container.Client, error)
 
 var secretParts = regexp.MustCompile(`(?i)(?:accountkey|\bsig)=([^;&]+)`)
 
-// redact takes out of text the secrets that the driver was given, and any that it can tell by their form.
-func (d *Driver) redact(text string) string {
-	known := []string{d.opts.Key}
-	for _, part := range secretParts.FindAllStringSubmatch(d.opts.ConnectionString+";"+d.opts.SAS, -1) {
+// secrets returns those that the driver is given, in each form in which a reply may repeat them.
+func (o Options) secrets() []string {
+	known := []string{o.Key}
+	for _, part := range secretParts.FindAllStringSubmatch(o.ConnectionString+";"+o.SAS, -1) {
 		plain, _ := url.PathUnescape(part[1])
 		known = append(known, part[1], plain)
 	}
-	return redact.Text(text, known...)
+	return known
 }
+
+func (d *Driver) redact(text string) string { return redact.Text(text, d.secrets...) }

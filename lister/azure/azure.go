@@ -11,10 +11,8 @@ import (
 	"encoding/hex"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"sync"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -22,6 +20,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/internal/store"
 )
 
 // Options say where the accounts are, and who asks. The first of ConnectionString, SAS, Key and
@@ -47,6 +46,7 @@ func FromEnv(access driver.Access) Options {
 // A Driver is a [driver.Driver] and a [driver.Files].
 type Driver struct {
 	opts     Options
+	secrets  []string
 	identity func() (azcore.TokenCredential, error)
 
 	mu         sync.Mutex
@@ -55,7 +55,7 @@ type Driver struct {
 
 // New returns a Driver, which looks for credentials at its first request.
 func New(opts Options) *Driver {
-	return &Driver{opts: opts, containers: map[string]*container.Client{}, identity: sync.OnceValues(func() (azcore.TokenCredential, error) {
+	return &Driver{opts: opts, secrets: opts.secrets(), containers: map[string]*container.Client{}, identity: sync.OnceValues(func() (azcore.TokenCredential, error) {
 		if opts.Credential != nil {
 			return opts.Credential, nil
 		}
@@ -122,28 +122,23 @@ func (d *Driver) list(ctx context.Context, doer driver.Doer, q driver.Query) (dr
 		return driver.Page{}, err
 	}
 	defer reply.Body.Close()
-	page, err := scan(reply.Body, q.Bare, d.redact)
+	page, err := scan(reply.Body, q.Bare, d.secrets)
 	if err != nil || q.StartAfter == "" {
 		return page, err
 	}
 	// A server that ignores the start is refused a cut, after which the lister sends no more of them. Any
 	// other start, which the lister needs to make byte order, is reached by passing over what lies before it.
 	sent := len(page.Objects) + len(page.Folders)
-	for len(page.Objects) > 0 && before(page.Objects[0].Key, q.StartAfter) {
+	for len(page.Objects) > 0 && store.CompareUTF16(page.Objects[0].Key, q.StartAfter) < 0 {
 		page.Objects = page.Objects[1:]
 	}
-	for len(page.Folders) > 0 && before(page.Folders[0], q.StartAfter) && !strings.HasPrefix(q.StartAfter, page.Folders[0]) {
+	for len(page.Folders) > 0 && store.CompareUTF16(page.Folders[0], q.StartAfter) < 0 && !strings.HasPrefix(q.StartAfter, page.Folders[0]) {
 		page.Folders = page.Folders[1:]
 	}
 	if len(page.Objects)+len(page.Folders) < sent && q.Token == "" && size < pageSize {
 		return driver.Page{}, driver.Fail(driver.Refused, driver.Never, "the server ignores startFrom")
 	}
 	return page, nil
-}
-
-// before compares in the order of UTF-16.
-func before(a, b string) bool {
-	return slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b))) < 0
 }
 
 // With a hierarchical namespace, a prefix that goes through a file is an error, of which Azure does

@@ -15,6 +15,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/internal/store/window"
 )
 
 // A request is one try. Microsoft's client builds and signs it, and never sees the reply, which it
@@ -86,7 +87,7 @@ func (d *Driver) headers(ctx context.Context, r *request) (http.Header, error) {
 		return nil, err
 	}
 	defer reply.Body.Close()
-	_, err = io.Copy(io.Discard, io.LimitReader(reply.Body, window))
+	_, err = io.Copy(io.Discard, io.LimitReader(reply.Body, window.Size))
 	return reply.Header, err
 }
 
@@ -102,7 +103,7 @@ func (r *refusal) Error() string {
 
 func (d *Driver) failure(r *request) error {
 	var body struct{ Code, Message string }
-	text, _ := io.ReadAll(io.LimitReader(r.reply.Body, window)) // the status and the header say enough
+	text, _ := io.ReadAll(io.LimitReader(r.reply.Body, window.Size)) // the status and the header say enough
 	_ = xml.Unmarshal(text, &body)
 	message, _, _ := strings.Cut(body.Message, "\n") // the other lines are an id and the time
 	e := &refusal{r.reply.StatusCode, d.redact(cmp.Or(r.reply.Header.Get("X-Ms-Error-Code"), body.Code)), fmt.Sprintf("%.300s", d.redact(message))}

@@ -7,29 +7,28 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/internal/store"
+	"github.com/s3scan/s3scan/lister/internal/store/window"
 	"github.com/s3scan/s3scan/lister/internal/store/xmlscan"
+	"github.com/s3scan/s3scan/lister/redact"
 )
 
 const (
-	// window is how much of a reply is held at once, and longest the most that one element may take.
-	window, longest = 64 << 10, 32 << 10
+	// longest is the most that one element may take. So much is in the window before each is read.
+	longest = window.Size / 2
 	// maxReply holds 5,000 of the longest names, every byte escaped.
 	maxReply = 64 << 20
-	maxForms = 16
 )
 
-// A field is an element of a blob.
-type field uint8
-
+// The elements of a blob.
 const (
-	otherField field = iota
+	otherField xmlscan.Field = iota
 	nameField
 	timeField
 	etagField
@@ -40,150 +39,102 @@ const (
 	steadyField
 )
 
-var fields = map[string]field{
+var fields = map[string]xmlscan.Field{
 	"Name": nameField, "Last-Modified": timeField, "Etag": etagField, "Content-Length": sizeField, "Content-MD5": md5Field,
 	"AccessTier": tierField, "ResourceType": typeField, "BlobType": steadyField, "AccessTierInferred": steadyField,
 	"LeaseStatus": steadyField, "LeaseState": steadyField, "ServerEncrypted": steadyField,
 }
 
-// A form is a blob that has been read tag by tag, with the texts that vary left out. A later one
-// that has the same bytes around its texts is as well formed, and is read in one step.
-type form struct {
-	blanks    []blank
-	end, tier string
+// fixed is what the blobs of one form have in common.
+type fixed struct {
+	tier      string
 	directory bool
-}
-
-type blank struct {
-	before string
-	field  field
 }
 
 // A scanner decodes a reply to List Blobs as it arrives, and hands nothing over before the last tag.
 type scanner struct {
 	xmlscan.Cursor
-	body      io.Reader
-	read      int
-	eof, bare bool
-	broken    error // of the body
-	page      driver.Page
+	forms xmlscan.Forms[fixed]
+	bare  bool
+	page  driver.Page
 
-	texts [tierField][]byte // of the blob in hand
+	// These are of the blob in hand.
+	texts [tierField][]byte
 	etag  []byte
-	forms []form // they outlast a page
-	form  int    // the one that last fitted
+	fixed fixed
+	draft xmlscan.Draft
 }
 
-var scanners = sync.Pool{New: func() any { return &scanner{Cursor: xmlscan.Cursor{Buf: make([]byte, 0, window)}} }}
+var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
 // scan reads body to its end, and returns its error as it is. If bare, objects have only keys and sizes.
-func scan(body io.Reader, bare bool, redact func(string) string) (driver.Page, error) {
+func scan(body io.Reader, bare bool, secrets []string) (driver.Page, error) {
 	s, _ := scanners.Get().(*scanner)
 	defer scanners.Put(s)
-	*s = scanner{Cursor: s.Cursor, body: body, bare: bare, page: driver.Page{Memory: driver.NewMemory()}, etag: s.etag, forms: s.forms}
-	s.Buf, s.Pos = s.Buf[:0], 0
-	switch err := s.document(); {
-	case s.broken != nil:
-		return driver.Page{}, s.broken
-	case errors.Is(err, xmlscan.ErrShort) && s.eof && s.read > 0:
-		return driver.Page{}, driver.Fail(driver.BadReply, driver.Always, "it is cut short")
-	case err != nil:
-		return driver.Page{}, driver.Fail(driver.BadReply, driver.IfEverAnswered, "%s", redact(err.Error()))
+	s.bare, s.page = bare, driver.Page{Memory: driver.NewMemory()}
+	s.Open(body, window.Size, maxReply)
+	if err := s.Close(s.document(), func(why error) error { return store.Unusable(redact.Error(why, secrets...)) }); err != nil {
+		return driver.Page{}, err
 	}
 	s.page.Objects, s.page.Truncated = s.page.Memory.Entries(), s.page.Token != ""
 	return s.page, nil
 }
 
-// fill makes sure that the next element is whole in the window, and reports whether it read anything.
-func (s *scanner) fill() bool {
-	if s.eof || len(s.Buf)-s.Pos >= longest {
-		return false
-	}
-	s.Buf, s.Pos = s.Buf[:copy(s.Buf, s.Buf[s.Pos:])], 0
-	for !s.eof && len(s.Buf) < longest {
-		n, err := s.body.Read(s.Buf[len(s.Buf):window])
-		s.Buf, s.read, s.eof = s.Buf[:len(s.Buf)+n], s.read+n, err != nil
-		if err != nil && err != io.EOF { // only a bare EOF is a clean end
-			s.broken = err
-		} else if s.read > maxReply {
-			s.eof, s.broken = true, driver.Fail(driver.BadReply, driver.IfEverAnswered, "it is larger than any listing")
-		}
-	}
-	return true
-}
-
-// next is Child for an element that may be longer than the window.
-func (s *scanner) next(parent xmlscan.Tag) (xmlscan.Tag, bool, error) {
-	s.fill()
-	return s.Child(parent)
-}
-
 func (s *scanner) document() error {
-	s.fill()
-	s.Eat("\uFEFF")
-	root, err := s.Tag()
-	if s.read == 0 || err != nil && !errors.Is(err, xmlscan.ErrShort) || err == nil && (string(root.Name) != "EnumerationResults" || root.End) {
+	root, err := s.Root()
+	if errors.Is(err, window.ErrShort) {
+		return err
+	} else if err != nil || string(root.Name) != "EnumerationResults" || root.End {
 		return fmt.Errorf("it begins %.200q", s.Buf)
 	}
-	root.Name = []byte("EnumerationResults")
 	var toldBlobs, toldMarker bool
-	for err == nil {
-		var tag xmlscan.Tag
-		var more bool
-		if tag, more, err = s.next(root); !more {
-			break
-		}
+	err = s.Each(root, func(tag xmlscan.Tag) error {
+		defer s.Need(longest)
 		switch string(tag.Name) {
 		case "Blobs":
-			toldBlobs, err = true, s.blobs(xmlscan.Tag{Name: []byte("Blobs"), Empty: tag.Empty})
+			toldBlobs = true
+			return s.blobs(xmlscan.Tag{Name: []byte("Blobs"), Empty: tag.Empty})
 		case "NextMarker":
-			var text []byte
-			text, err = s.Text(tag)
+			text, err := s.Text(tag)
 			toldMarker, s.page.Token = true, string(text)
-		default:
-			err = s.Skip(tag)
+			return err
 		}
-	}
-	switch s.fill(); {
+		return s.Skip(tag)
+	})
+	switch {
 	case err != nil:
 		return err
 	case !toldBlobs || !toldMarker:
 		return errors.New("it does not say which blobs there are, and whether more follow")
-	case !s.eof || len(bytes.TrimSpace(s.Buf[s.Pos:])) > 0:
+	case len(bytes.TrimSpace(s.Rest())) > 0 || s.More():
 		return errors.New("it goes on after its end")
 	}
 	return nil
 }
 
 func (s *scanner) blobs(parent xmlscan.Tag) error {
-	for {
-		for misses := 0; misses < len(s.forms) && !parent.Empty; {
-			if s.fits(&s.forms[s.form]) {
-				misses = 0
-			} else {
-				misses, s.form = misses+1, (s.form+1)%len(s.forms)
-			}
-		}
-		if s.fill() {
+	for !parent.Empty {
+		if s.forms.Read(s.fits); s.Need(longest) {
 			continue
 		}
-		from := s.Pos
+		s.draft = xmlscan.Draft{From: s.Pos}
 		tag, more, err := s.Child(parent)
 		if !more {
 			return err
 		}
-		if err := s.entry(tag, from); err != nil {
+		if err := s.entry(tag); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // fits reads the next blob if it has that form. It leaves every doubt to entry.
-func (s *scanner) fits(f *form) bool {
-	b := s.Buf[s.Pos:]
+func (s *scanner) fits(f *xmlscan.Form[fixed]) bool {
+	b := s.Rest()
 	clear(s.texts[:])
-	for i := range f.blanks {
-		before := f.blanks[i].before
+	for i := range f.Blanks {
+		before := f.Blanks[i].Before
 		if len(b) < len(before) || string(b[:len(before)]) != before {
 			return false
 		}
@@ -192,27 +143,20 @@ func (s *scanner) fits(f *form) bool {
 		if n < 0 {
 			return false
 		}
-		s.texts[f.blanks[i].field], b = b[:n], b[n:]
+		s.texts[f.Blanks[i].Field], b = b[:n], b[n:]
 	}
-	if len(b) < len(f.end) || string(b[:len(f.end)]) != f.end || bytes.IndexByte(s.Buf[s.Pos:len(s.Buf)-len(b)], '&') >= 0 || s.add(f) != nil {
+	if len(b) < len(f.End) || string(b[:len(f.End)]) != f.End || bytes.IndexByte(s.Buf[s.Pos:len(s.Buf)-len(b)], '&') >= 0 || s.add(f.Fixed) != nil {
 		return false
 	}
-	s.Pos = len(s.Buf) - len(b) + len(f.end)
+	s.Leave(b[len(f.End):])
 	return true
 }
 
-// A draft is the form of the entry that is being read tag by tag.
-type draft struct {
-	form
-	from    int  // where the bytes after the last blank begin
-	unusual bool // it is not worth keeping
-}
-
-// entry reads the rest of a blob or a folder that began at from.
-func (s *scanner) entry(tag xmlscan.Tag, from int) error {
-	d := draft{form: form{tier: noTier}, from: from}
+// entry reads the rest of a blob or a folder.
+func (s *scanner) entry(tag xmlscan.Tag) error {
+	s.fixed = fixed{tier: noTier}
 	clear(s.texts[:])
-	if err := s.children(tag, &d); err != nil {
+	if err := s.children(tag); err != nil {
 		return err
 	}
 	switch name := s.texts[nameField]; {
@@ -222,74 +166,50 @@ func (s *scanner) entry(tag xmlscan.Tag, from int) error {
 	case string(tag.Name) != "Blob":
 		return fmt.Errorf("%.40q is neither a blob nor a folder with a name", tag.Name)
 	}
-	d.end = string(s.Buf[d.from:s.Pos])
-	if !d.unusual && !slices.ContainsFunc(s.forms, func(f form) bool { return f.end == d.end && slices.Equal(f.blanks, d.blanks) }) {
-		s.forms = append(s.forms[:min(len(s.forms), maxForms-1)], d.form)
-		s.form = len(s.forms) - 1
-	}
-	return s.add(&d.form)
+	s.forms.Keep(&s.Cursor, &s.draft, s.fixed)
+	return s.add(s.fixed)
 }
 
-func (s *scanner) children(parent xmlscan.Tag, d *draft) error {
+func (s *scanner) children(parent xmlscan.Tag) error {
 	inProperties := string(parent.Name) == "Properties"
-	for {
-		opened := s.Pos
-		tag, more, err := s.Child(parent)
-		if !more {
-			return err
-		}
+	return s.Each(parent, func(tag xmlscan.Tag) error {
 		switch f := fields[string(tag.Name)]; {
 		case !inProperties && string(tag.Name) == "Properties":
-			err = s.children(tag, d)
+			return s.children(tag)
 		case f != otherField && inProperties != (f == nameField):
-			err = s.field(tag, f, opened, d)
-		default:
-			start := s.Pos
-			if err = s.Skip(tag); err == nil {
-				s.blank(tag, otherField, start, d)
-			}
+			return s.field(tag, f)
 		}
-		if err != nil {
-			return err
+		err := s.Skip(tag)
+		if err == nil {
+			s.Blank(&s.draft, tag, otherField)
 		}
-	}
+		return err
+	})
 }
 
-// blank leaves the element that ends here out of the form, if it holds only text from start on.
-func (s *scanner) blank(tag xmlscan.Tag, f field, start int, d *draft) {
-	if n := bytes.IndexByte(s.Buf[start:s.Pos], '<'); start+n+len("</>")+len(tag.Name) == s.Pos {
-		d.blanks, d.from = append(d.blanks, blank{string(s.Buf[d.from:start]), f}), start+n
-	} else if f != otherField && !tag.Empty {
-		d.unusual = true
-	}
-}
-
-func (s *scanner) field(tag xmlscan.Tag, f field, opened int, d *draft) error {
-	start := s.Pos
+func (s *scanner) field(tag xmlscan.Tag, f xmlscan.Field) error {
 	text, err := s.Text(tag)
 	switch {
 	case err != nil:
 		return err
 	case f == tierField && len(text) > 0:
-		d.tier = string(text)
+		s.fixed.tier = string(text)
 	case f == typeField:
-		d.directory = string(text) == "directory"
-	case f < tierField:
-		d.unusual = d.unusual || s.texts[f] != nil
-		s.texts[f] = append([]byte{}, text...)
-		s.blank(tag, f, start, d)
-	}
-	if attributes := s.Buf[opened:start]; f == nameField && bytes.Contains(attributes, []byte("Encoded")) && bytes.Contains(attributes, []byte("true")) {
+		s.fixed.directory = string(text) == "directory"
+	case f == nameField && bytes.Contains(tag.Attributes, []byte("Encoded")) && bytes.Contains(tag.Attributes, []byte("true")):
 		name, err := url.QueryUnescape(string(text))
-		if s.texts[f], d.unusual = []byte(name), true; err != nil {
+		if s.texts[f], s.draft.Unusual = []byte(name), true; err != nil {
 			return fmt.Errorf("the name %.100q is not encoded, though it says so", text)
 		}
+	case f < tierField:
+		s.texts[f] = bytes.Clone(text)
+		s.Blank(&s.draft, tag, f)
 	}
 	return nil
 }
 
 // add puts the blob whose texts are in hand in the page, unless it is a directory.
-func (s *scanner) add(f *form) error {
+func (s *scanner) add(f fixed) error {
 	name := s.texts[nameField]
 	if len(name) == 0 || bytes.IndexByte(name, 0xff) >= 0 {
 		return errors.New("a blob has no name in UTF-8")

@@ -166,8 +166,6 @@ type Entry = store.Entry
 //	Keep([]byte) string // copies text, for a key, an ETag or a folder; not for a StorageClass
 //	Add(Entry)
 //	Entries() []Entry   // those added, for the page's Objects
-//
-// The project's own drivers read XML with the cursor in lister/internal/store/xmlscan.
 type Memory = store.Memory
 
 // NewMemory returns an empty Memory. The lister releases it.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/internal/store"
 )
 
 const (
@@ -32,12 +33,12 @@ func (d *Driver) Stat(ctx context.Context, doer driver.Doer, bucket, key string)
 	if err != nil {
 		return driver.Info{}, err
 	}
-	size, sizeErr := strconv.ParseUint(o.Size, 10, 63)
-	modified, timeErr := time.Parse(time.RFC3339, o.Updated)
+	size, sizeErr := strconv.ParseUint(string(o.Size), 10, 63)
+	modified, timeErr := time.Parse(time.RFC3339, string(o.Updated))
 	if sizeErr != nil || timeErr != nil {
-		return driver.Info{}, badReply(errors.New("it lacks the object's size or time"))
+		return driver.Info{}, store.Unusable(errors.New("it lacks the object's size or time"))
 	}
-	return driver.Info{Size: int64(size), Modified: modified.UTC(), Version: o.Generation, Mark: o.Metadata[markName]}, nil
+	return driver.Info{Size: int64(size), Modified: modified.UTC(), Version: string(o.Generation), Mark: o.Metadata[markName]}, nil
 }
 
 // Read opens an object, or a part of one generation.
@@ -67,11 +68,11 @@ func (d *Driver) Read(ctx context.Context, doer driver.Doer, bucket, key string,
 	isPart := strings.HasPrefix(resp.Header.Get("Content-Range"), "bytes "+span+"/") || resp.StatusCode == http.StatusOK && part.Offset == 0 && info.Size == part.Length
 	switch {
 	case info.Version == "" || whole && (info.Size < 0 || resp.StatusCode != http.StatusOK):
-		err = badReply(errors.New("it is not an object's content"))
+		err = store.Unusable(errors.New("it is not an object's content"))
 	case !whole && info.Version != part.Version:
 		err = driver.Fail(driver.Changed, driver.Never, "it has another generation")
 	case !whole && !isPart:
-		err = badReply(errors.New("it is not the part that was asked for"))
+		err = store.Unusable(errors.New("it is not the part that was asked for"))
 	default:
 		return resp.Body, info, nil
 	}
@@ -109,7 +110,7 @@ func (d *Driver) Write(ctx context.Context, try driver.Retrier, bucket, key stri
 	if err != nil {
 		return "", err
 	}
-	return w.stored.Generation, nil
+	return string(w.stored.Generation), nil
 }
 
 // A writing is one upload. Each of its methods is one try at one request.
@@ -153,7 +154,7 @@ func (w *writing) begin(ctx context.Context, doer driver.Doer) error {
 	discard(resp)
 	address, err := resp.Location()
 	if err != nil || address.Query().Get("upload_id") == "" {
-		return badReply(errors.New("it begins no upload"))
+		return store.Unusable(errors.New("it begins no upload"))
 	}
 	w.session = address.RawQuery
 	return nil

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -17,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/internal/store"
 	"github.com/s3scan/s3scan/lister/redact"
 )
 
@@ -94,8 +96,8 @@ func (d *Driver) head(ctx context.Context, doer driver.Doer, q driver.Query) (dr
 		return driver.Page{}, err
 	}
 	s := scanner{memory: driver.NewMemory()}
-	if err := s.add(o.texts()); err != nil {
-		return driver.Page{}, badReply(err)
+	if err := s.add(o); err != nil {
+		return driver.Page{}, store.Unusable(err)
 	}
 	return driver.Page{Objects: s.memory.Entries(), Memory: s.memory}, nil
 }
@@ -117,8 +119,8 @@ func readObject(resp *http.Response, key string) (*object, error) {
 		return nil, err
 	}
 	var o object
-	if json.Unmarshal(text, &o) != nil || o.Name != key || o.Generation == "" {
-		return nil, driver.Fail(driver.BadReply, driver.IfEverAnswered, "it does not describe the object")
+	if json.Unmarshal(text, &o) != nil || string(o.Name) != key || len(o.Generation) == 0 {
+		return nil, store.Unusable(errors.New("it does not describe the object"))
 	}
 	return &o, nil
 }

@@ -14,70 +14,50 @@ import (
 	"unicode/utf8"
 
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/internal/store"
+	"github.com/s3scan/s3scan/lister/internal/store/window"
 )
 
-const (
-	// windowSize is how much of a reply is held at once, unless one value is larger.
-	windowSize = 64 << 10
-	// maxValue is far more than an object takes with all its metadata, and maxReply than a page.
-	maxValue, maxReply = 1 << 20, 16 << 20
-)
+// maxValue is far more than an object takes with all its metadata, and maxReply than a page.
+const maxValue, maxReply = 1 << 20, 16 << 20
 
-var errCutShort = errors.New("it is cut short")
-
-func badReply(err error) error {
-	if errors.Is(err, errCutShort) {
-		return driver.Fail(driver.BadReply, driver.Always, "%w", err)
-	}
-	return driver.Fail(driver.BadReply, driver.IfEverAnswered, "%w", err)
-}
-
-// An object is as the API describes it.
+// An object is as the API describes it: decoded, and not yet checked.
 type object struct {
-	Name, Generation, StorageClass, Size, MD5Hash, Updated, KMSKeyName string
+	Name, Generation, StorageClass, Size, MD5Hash, Updated, KMSKeyName text
 
 	Metadata map[string]string
 }
 
-// texts are the fields of an object, decoded, and not yet checked.
-type texts struct{ name, generation, class, size, md5, updated, kmsKey []byte }
+// A text is a string of JSON, which may lie in the window.
+type text []byte
 
-func (o *object) texts() *texts {
-	return &texts{[]byte(o.Name), []byte(o.Generation), []byte(o.StorageClass), []byte(o.Size), []byte(o.MD5Hash), []byte(o.Updated), []byte(o.KMSKeyName)}
+func (t *text) UnmarshalText(b []byte) error {
+	*t = bytes.Clone(b)
+	return nil
 }
 
 // A scanner reads one page through a window. It reads an object in the form that was asked for by
 // itself, and leaves any other value to encoding/json.
 type scanner struct {
-	body    io.Reader
-	window  []byte
-	rest    []byte // of the window, not yet scanned
-	read    int
-	readErr error
-
+	*window.Window
 	bare   bool
 	memory *driver.Memory
 	class  string // of the object before
 }
 
-var windows = sync.Pool{New: func() any { return new([windowSize]byte) }}
+var windows = sync.Pool{New: func() any { return new(window.Window) }}
 
 // scanPage gives a page only if all of the reply is well formed.
 func scanPage(body io.Reader, bare bool) (driver.Page, error) {
-	window := windows.Get().(*[windowSize]byte)
-	defer windows.Put(window)
-	s := scanner{body: body, window: window[:], bare: bare, memory: driver.NewMemory()}
+	s := scanner{Window: windows.Get().(*window.Window), bare: bare, memory: driver.NewMemory()}
+	defer windows.Put(s.Window)
+	s.Open(body, maxValue, maxReply)
 	page, err := s.page()
-	switch {
-	case s.readErr != nil && !errors.Is(s.readErr, io.EOF):
-		err = s.readErr
-	case err != nil:
-		err = badReply(err)
-	default:
-		return page, nil
+	if err := s.Close(err, store.Unusable); err != nil {
+		s.memory.Release()
+		return driver.Page{}, err
 	}
-	s.memory.Release()
-	return driver.Page{}, err
+	return page, nil
 }
 
 func (s *scanner) page() (page driver.Page, _ error) {
@@ -113,48 +93,30 @@ func (s *scanner) page() (page driver.Page, _ error) {
 		return page, err
 	case kind != "storage#objects":
 		return page, errors.New(`its kind is not "storage#objects"`)
-	case s.peek() != 0 || len(s.rest) > 0:
+	case s.peek() != 0 || len(s.Rest()) > 0:
 		return page, errors.New("something follows its end")
 	}
 	page.Objects, page.Memory, page.Truncated = s.memory.Entries(), s.memory, page.Token != ""
 	return page, nil
 }
 
-// more reads on, and reports whether that gave anything.
-func (s *scanner) more() bool {
-	if len(s.rest) == len(s.window) && len(s.window) < maxValue {
-		s.window = make([]byte, 2*len(s.window))
-	}
-	if s.readErr == nil && (len(s.rest) == len(s.window) || s.read > maxReply) {
-		s.readErr = badReply(errors.New("it is far too large"))
-	}
-	if s.readErr != nil {
-		return false
-	}
-	kept := copy(s.window, s.rest)
-	n, err := io.ReadAtLeast(s.body, s.window[kept:], 1)
-	s.rest, s.read, s.readErr = s.window[:kept+n], s.read+n, err
-	return n > 0
-}
-
 // peek passes white space and returns the next byte, or 0 at the end.
 func (s *scanner) peek() byte {
-	for len(s.rest) > 0 || s.more() {
-		if c := s.rest[0]; c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+	for ; s.Pos < len(s.Buf) || s.More(); s.Pos++ {
+		if c := s.Buf[s.Pos]; c != ' ' && c != '\n' && c != '\r' && c != '\t' {
 			return c
 		}
-		s.rest = s.rest[1:]
 	}
 	return 0
 }
 
 func (s *scanner) take(want byte) error {
-	if c := s.peek(); len(s.rest) == 0 {
-		return errCutShort
+	if c := s.peek(); len(s.Rest()) == 0 {
+		return window.ErrShort
 	} else if c != want {
 		return fmt.Errorf("it has %q in place of %q", c, want)
 	}
-	s.rest = s.rest[1:]
+	s.Pos++
 	return nil
 }
 
@@ -179,8 +141,8 @@ func (s *scanner) each(open, end byte, element func() error) error {
 func (s *scanner) value() ([]byte, error) {
 	s.peek()
 	depth, quoted, escaped := 0, false, false
-	for n := 0; n < len(s.rest) || s.more(); n++ {
-		switch c := s.rest[n]; {
+	for n := 0; n < len(s.Rest()) || s.More(); n++ {
+		switch c := s.Rest()[n]; {
 		case escaped:
 			escaped = false
 		case quoted:
@@ -192,12 +154,11 @@ func (s *scanner) value() ([]byte, error) {
 		case depth > 0 && (c == '}' || c == ']'):
 			depth--
 		case depth == 0 && (c == '}' || c == ']' || c == ',' || c == ':'):
-			text := s.rest[:n]
-			s.rest = s.rest[n:]
-			return text, nil
+			s.Pos += n
+			return s.Buf[s.Pos-n : s.Pos], nil
 		}
 	}
-	return nil, errCutShort
+	return nil, window.ErrShort
 }
 
 func decode[T any](s *scanner, into *T) error {
@@ -257,8 +218,8 @@ func plainString(b []byte) (text, rest []byte, ok bool) {
 }
 
 func (s *scanner) folder() (name string, err error) {
-	if text, rest, ok := plainString(s.rest); ok {
-		s.rest = rest
+	if text, rest, ok := plainString(s.Rest()); ok {
+		s.Leave(rest)
 		return s.memory.Keep(text), nil
 	}
 	err = decode(s, &name)
@@ -269,40 +230,38 @@ func (s *scanner) folder() (name string, err error) {
 const roomForOne = 2 << 10
 
 func (s *scanner) item() error {
-	if len(s.rest) < roomForOne {
-		s.more()
+	s.Need(roomForOne)
+	var plain object
+	if rest, ok := plain.scan(s.Rest()); ok {
+		s.Leave(rest)
+		return s.add(&plain)
 	}
-	var t texts
-	if rest, ok := t.scan(s.rest); ok {
-		s.rest = rest
-		return s.add(&t)
-	}
-	var o object
-	if err := decode(s, &o); err != nil {
+	var other object // apart, since it escapes to the heap
+	if err := decode(s, &other); err != nil {
 		return err
 	}
-	return s.add(o.texts())
+	return s.add(&other)
 }
 
 // scan reads an object that has only the fields that were asked for, as plain strings, with no white space.
-func (t *texts) scan(b []byte) (rest []byte, ok bool) {
+func (o *object) scan(b []byte) (rest []byte, ok bool) {
 	for before := byte('{'); len(b) > 0 && b[0] == before; before = ',' {
-		var field *[]byte
+		var field *text
 		switch b = b[1:]; {
 		case cut(&b, `"name":`):
-			field = &t.name
+			field = &o.Name
 		case cut(&b, `"size":`):
-			field = &t.size
+			field = &o.Size
 		case cut(&b, `"generation":`):
-			field = &t.generation
+			field = &o.Generation
 		case cut(&b, `"storageClass":`):
-			field = &t.class
+			field = &o.StorageClass
 		case cut(&b, `"md5Hash":`):
-			field = &t.md5
+			field = &o.MD5Hash
 		case cut(&b, `"updated":`):
-			field = &t.updated
+			field = &o.Updated
 		case cut(&b, `"kmsKeyName":`):
-			field = &t.kmsKey
+			field = &o.KMSKeyName
 		default:
 			return nil, false
 		}
@@ -323,37 +282,37 @@ func cut(b *[]byte, start string) bool {
 }
 
 // add checks an object and makes an entry of it.
-func (s *scanner) add(t *texts) error {
-	if len(t.name) == 0 {
+func (s *scanner) add(o *object) error {
+	if len(o.Name) == 0 {
 		return errors.New("an object has no name")
 	}
-	size, err := strconv.ParseUint(string(t.size), 10, 63)
+	size, err := strconv.ParseUint(string(o.Size), 10, 63)
 	if err != nil {
-		return fmt.Errorf("a size is %.40q", string(t.size))
+		return fmt.Errorf("a size is %.40q", string(o.Size))
 	}
-	e := driver.Entry{Key: s.memory.Keep(t.name), Size: int64(size)}
+	e := driver.Entry{Key: s.memory.Keep(o.Name), Size: int64(size)}
 	if s.bare {
 		s.memory.Add(e)
 		return nil
 	}
-	if string(t.class) != s.class {
-		s.class = string(t.class)
+	if string(o.StorageClass) != s.class {
+		s.class = string(o.StorageClass)
 	}
-	if e.StorageClass = cmp.Or(s.class, "STANDARD"); e.Modified.UnmarshalText(t.updated) != nil {
-		return fmt.Errorf("a time is %.40q", string(t.updated))
+	if e.StorageClass = cmp.Or(s.class, "STANDARD"); e.Modified.UnmarshalText(o.Updated) != nil {
+		return fmt.Errorf("a time is %.40q", string(o.Updated))
 	}
 	e.Modified = e.Modified.UTC()
 	var room [64]byte
 	switch {
 	// Under a KMS key an object has an MD5 when it is asked for by name, and none in a listing.
-	case len(t.md5) > 0 && len(t.kmsKey) == 0:
-		sum, err := base64.StdEncoding.AppendDecode(room[32:32], t.md5)
+	case len(o.MD5Hash) > 0 && len(o.KMSKeyName) == 0:
+		sum, err := base64.StdEncoding.AppendDecode(room[32:32], o.MD5Hash)
 		if err != nil || len(sum) != 16 {
-			return fmt.Errorf("an MD5 is %.40q", string(t.md5))
+			return fmt.Errorf("an MD5 is %.40q", string(o.MD5Hash))
 		}
 		e.ETag = s.memory.Keep(hex.AppendEncode(room[:0], sum))
-	case len(t.generation) > 0:
-		e.ETag = s.memory.Keep(append(append(room[:0], "generation:"...), t.generation...))
+	case len(o.Generation) > 0:
+		e.ETag = s.memory.Keep(append(append(room[:0], "generation:"...), o.Generation...))
 	default:
 		return errors.New("an object has no generation")
 	}

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/internal/store/window"
 )
 
 func TestSweepScannerReadsWhatJSONWrites(t *testing.T) {
@@ -59,7 +60,7 @@ func TestSweepScannerReadsWhatJSONWrites(t *testing.T) {
 		if err != nil || !slices.Equal(page.Objects, want) || !slices.Equal(page.Folders, folders) || page.Token != token || page.Truncated != (token != "") {
 			t.Fatalf("got %+v, %v", page, err)
 		}
-		if _, err := scanPage(bytes.NewReader(text[:rapid.IntRange(1, len(text)-1).Draw(t, "cut")]), false); !errors.Is(err, errCutShort) {
+		if _, err := scanPage(bytes.NewReader(text[:rapid.IntRange(1, len(text)-1).Draw(t, "cut")]), false); !errors.Is(err, window.ErrShort) {
 			t.Fatalf("cut short: %v", err)
 		}
 	})

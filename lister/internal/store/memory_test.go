@@ -8,7 +8,7 @@ func TestAPageOfLongKeysHoldsLittleMoreThanThem(t *testing.T) {
 		m, key, held := new(Memory), make([]byte, length), 0
 		for range 1000 {
 			before := cap(m.text)
-			if m.entries = append(m.entries, Entry{Key: m.keep(key)}); cap(m.text) != before {
+			if m.entries = append(m.entries, Entry{Key: m.Keep(key)}); cap(m.text) != before {
 				held += cap(m.text)
 			}
 		}

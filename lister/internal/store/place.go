@@ -16,7 +16,8 @@ const firstHigh, firstAstral = "\uE000", "\U00010000"
 func isHigh(b byte) bool   { return b == 0xEE || b == 0xEF }
 func isAstral(b byte) bool { return b >= 0xF0 }
 
-func compareUTF16(a, b string) int {
+// CompareUTF16 compares in the order of UTF-16 code units.
+func CompareUTF16(a, b string) int {
 	if n := keys.Shared(a, b); n < len(a) && n < len(b) && (isHigh(a[n]) && isAstral(b[n]) || isAstral(a[n]) && isHigh(b[n])) {
 		return strings.Compare(b, a)
 	}
@@ -123,13 +124,13 @@ func (l *Listing) search(key string) (int, bool) {
 
 // sortUTF16 puts a page in byte order, and returns the entry that was its last.
 func (l *Listing) sortUTF16() (last string, _ error) {
-	if !slices.IsSortedFunc(l.Objects, func(a, b Entry) int { return compareUTF16(a.Key, b.Key) }) || !slices.IsSortedFunc(l.Folders, compareUTF16) {
+	if !slices.IsSortedFunc(l.Objects, func(a, b Entry) int { return CompareUTF16(a.Key, b.Key) }) || !slices.IsSortedFunc(l.Folders, CompareUTF16) {
 		return "", badReply("its names are not in UTF-16 order")
 	}
 	if n := len(l.Objects); n > 0 {
 		last = l.Objects[n-1].Key
 	}
-	if n := len(l.Folders); n > 0 && compareUTF16(l.Folders[n-1], last) > 0 {
+	if n := len(l.Folders); n > 0 && CompareUTF16(l.Folders[n-1], last) > 0 {
 		last = l.Folders[n-1]
 	}
 	slices.SortFunc(l.Objects, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })

@@ -26,30 +26,25 @@ var onlineClasses = []string{"", standardClass, "REDUCED_REDUNDANCY", "STANDARD_
 // restoreStatus reads the element that parent started.
 func (s *scanner) restoreStatus(parent xmlscan.Tag) (r Restore, _ error) {
 	busy := false
-	for s.toldRestore = true; ; {
-		tag, ok, err := s.Child(parent)
-		if err != nil {
-			return r, err
-		} else if !ok {
-			break
-		}
-		name := string(tag.Local())
+	s.page.toldRestore = true
+	err := s.Each(parent, func(tag xmlscan.Tag) error {
 		text, err := s.Text(tag)
-		if err != nil {
-			return r, err
-		}
-		if name == "RestoreExpiryDate" && len(text) > 0 {
+		switch name := string(tag.Local()); {
+		case err != nil:
+			return err
+		case name == "RestoreExpiryDate" && len(text) > 0:
 			r = Restored
-		} else if name == "IsRestoreInProgress" {
+		case name == "IsRestoreInProgress":
 			if busy, err = strconv.ParseBool(string(text)); err != nil {
-				return r, fmt.Errorf("IsRestoreInProgress is %.40q", text)
+				return fmt.Errorf("IsRestoreInProgress is %.40q", text)
 			}
 		}
-	}
+		return nil
+	})
 	if busy {
-		return NotRestored, nil
+		return NotRestored, err
 	}
-	return r, nil
+	return r, err
 }
 
 // markUntold is for a page without any RestoreStatus, which a server that ignores the header also sends.

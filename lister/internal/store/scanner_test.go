@@ -16,6 +16,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/s3scan/s3scan/lister/internal/store/window"
 )
 
 func document(body string) string {
@@ -112,8 +114,8 @@ func TestScannerRefuses(t *testing.T) {
 		"a bad entity":     document(complete + contents("a&b")),
 		"a bad escape":     document(complete + encoded + contents("100%")),
 		"crossed tags":     document(complete + "<Contents><Key>k</Size></Contents>"),
-		"an endless entry": document(complete + contents(strings.Repeat("k", 2*window))),
-		"an endless page":  document(complete + strings.Repeat("<!--"+strings.Repeat(" ", window/2)+"-->", 2*maxReply/window+9)),
+		"an endless entry": document(complete + contents(strings.Repeat("k", 2*window.Size))),
+		"an endless page":  document(complete + strings.Repeat("<!--"+strings.Repeat(" ", window.Size/2)+"-->", 2*maxReply/window.Size+9)),
 		"deep nesting":     document(complete + strings.Repeat("<a>", 99) + strings.Repeat("</a>", 99)),
 	} {
 		if got, err := scanListing(strings.NewReader(xml)); !errors.Is(err, ErrBadReply) {
@@ -125,7 +127,7 @@ func TestScannerRefuses(t *testing.T) {
 func TestScannerRefusesEveryCutOfAPage(t *testing.T) {
 	xml := document(complete + contents("a") + contents("b") + "<CommonPrefixes><Prefix>c/</Prefix></CommonPrefixes>")
 	for n := 1; n < len(xml); n++ {
-		if got, err := scanListing(strings.NewReader(xml[:n])); !errors.Is(err, errCutShort) {
+		if got, err := scanListing(strings.NewReader(xml[:n])); !errors.Is(err, ErrBadReply) || !errors.Is(err, window.ErrShort) {
 			t.Fatalf("%q: got %+v, %v", xml[:n], got, err)
 		}
 	}

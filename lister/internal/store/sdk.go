@@ -13,6 +13,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/s3scan/s3scan/lister/internal/store/window"
 	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
@@ -38,7 +39,7 @@ func againIfBad(err error) error {
 		err = resp.Err
 	}
 	switch {
-	case errors.Is(err, errCutShort):
+	case errors.Is(err, window.ErrShort):
 		return s3conn.Again(s3conn.Always, err)
 	case errors.Is(err, errUnlistable):
 		return err
@@ -159,7 +160,7 @@ func (d *decoder) HandleDeserialize(ctx context.Context, in middleware.Deseriali
 			}))
 	}
 	if resp.ContentLength > maxReply {
-		return out, meta, errOversize
+		return out, meta, badReply("%w", window.ErrOversize)
 	}
 	if req, ok := in.Request.(*smithyhttp.Request); ok {
 		d.traits = serverTraits(d.bucket, req.URL.Hostname(), resp.Header.Get("Server"))

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/s3scan/s3scan/lister/internal/keys"
+	"github.com/s3scan/s3scan/lister/internal/store/window"
 	"github.com/s3scan/s3scan/lister/s3conn"
 )
 
@@ -149,6 +150,14 @@ func serverTraits(bucket, host, server string) Traits {
 		return Traits{NoVersions: "versitygw repeats some, and gives delete markers out of order"}
 	}
 	return Traits{}
+}
+
+// Unusable is the failure of a driver whose reply is not what it has asked for.
+func Unusable(why error) error {
+	if errors.Is(why, window.ErrShort) {
+		return s3conn.Fail(ErrBadReply, s3conn.Always, why)
+	}
+	return s3conn.Fail(ErrBadReply, s3conn.IfEverAnswered, why)
 }
 
 func badReply(format string, args ...any) error {

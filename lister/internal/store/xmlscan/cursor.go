@@ -1,34 +1,33 @@
-// Package xmlscan reads the small part of XML that S3 replies use, without allocating.
+// Package xmlscan reads the small part of XML that listings use, without allocating.
 package xmlscan
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"strconv"
 	"unicode/utf8"
-)
 
-// ErrShort means that the input ends inside what was being read. With more input, the same
-// read may succeed.
-var ErrShort = errors.New("the XML ends early")
+	"github.com/s3scan/s3scan/lister/internal/store/window"
+)
 
 // maxDepth bounds the nesting of an element that is skipped. S3's own is three.
 const maxDepth = 32
 
-// A Cursor reads Buf from Pos on. After an error, Pos is undefined.
+// A Cursor reads what its window holds, and never asks for more. After an error, Pos is undefined.
 type Cursor struct {
-	Buf []byte
-	Pos int
+	window.Window
 
 	text []byte // holds a text that had to be decoded
 }
 
 // A Tag is the start or the end of an element.
 type Tag struct {
-	Name  []byte // as written, with any namespace prefix
-	End   bool   // </name>
-	Empty bool   // <name/>
+	Name       []byte // as written, with any namespace prefix
+	Attributes []byte // as written
+	End        bool   // </name>
+	Empty      bool   // <name/>
+
+	content int // where that begins
 }
 
 // Local returns the name without its namespace prefix.
@@ -43,6 +42,14 @@ func (c *Cursor) Eat(s string) bool {
 	return false
 }
 
+// Root returns the first tag of a document. It lasts when the window moves.
+func (c *Cursor) Root() (Tag, error) {
+	c.Eat("\uFEFF")
+	root, err := c.Tag()
+	root.Name = bytes.Clone(root.Name)
+	return root, err
+}
+
 // Tag returns the next tag, passing over white space, comments and processing instructions.
 func (c *Cursor) Tag() (Tag, error) {
 	for {
@@ -50,7 +57,7 @@ func (c *Cursor) Tag() (Tag, error) {
 			c.Pos++
 		}
 		if c.Pos == len(c.Buf) {
-			return Tag{}, ErrShort
+			return Tag{}, window.ErrShort
 		}
 		if c.Buf[c.Pos] != '<' {
 			return Tag{}, fmt.Errorf("text where a tag belongs: %.40q", c.Buf[c.Pos:])
@@ -82,7 +89,7 @@ func (c *Cursor) through(end string) ([]byte, error) {
 	rest := c.Buf[c.Pos:]
 	n := bytes.Index(rest, []byte(end))
 	if n < 0 {
-		return nil, ErrShort
+		return nil, window.ErrShort
 	}
 	c.Pos += n + len(end)
 	return rest[:n], nil
@@ -106,15 +113,16 @@ func (c *Cursor) tag() (Tag, error) {
 		case b == '"' || b == '\'':
 			quote = b
 		case b == '>':
-			t.Empty = c.Buf[c.Pos-1] == '/' && !t.End
+			t.Attributes, t.Empty = c.Buf[start+len(t.Name):c.Pos], c.Buf[c.Pos-1] == '/' && !t.End
 			c.Pos++
+			t.content = c.Pos
 			if len(t.Name) == 0 || bytes.IndexByte(t.Name, '<') >= 0 {
 				return t, fmt.Errorf("a malformed tag %.40q", c.Buf[start:c.Pos])
 			}
 			return t, nil
 		}
 	}
-	return t, ErrShort
+	return t, window.ErrShort
 }
 
 // Child returns the next child of the element that parent started, or false at its end.
@@ -126,6 +134,19 @@ func (c *Cursor) Child(parent Tag) (child Tag, ok bool, err error) {
 		return child, err == nil, err
 	}
 	return child, false, closes(child, parent)
+}
+
+// Each has read take every child of the element that parent started, from its start tag to its end.
+func (c *Cursor) Each(parent Tag, read func(child Tag) error) error {
+	for {
+		child, ok, err := c.Child(parent)
+		if !ok {
+			return err
+		}
+		if err := read(child); err != nil {
+			return err
+		}
+	}
 }
 
 func closes(end, start Tag) error {
