@@ -11,10 +11,12 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
@@ -47,7 +49,7 @@ type tester interface {
 }
 
 // serve returns a fake whose container b has the keys, and a driver for it.
-func serve(t tester, opts fakes3.Options, anonymous bool, keys fakes3.Keys) (*fakes3.Server, *azure.Driver) {
+func serve(t *testing.T, opts fakes3.Options, anonymous bool, keys fakes3.Keys) (*fakes3.Server, *azure.Driver) {
 	s := fakes3.New(opts)
 	t.Cleanup(s.Close)
 	s.AddBucket("b", keys)
@@ -57,9 +59,19 @@ func serve(t tester, opts fakes3.Options, anonymous bool, keys fakes3.Keys) (*fa
 	return s, azure.New(azure.Options{ConnectionString: fakes3.AzureConnection(s.URL()), Access: driver.Access{Anonymous: anonymous}, Credential: token("")})
 }
 
-func list(t tester, d driver.Driver, opts lister.Options, bucket, prefix string) (got []string, _ error) {
+// listFake lists the container b of a new fake that has the keys, in process.
+func listFake(t tester, fake fakes3.Options, keys fakes3.Keys, opts lister.Options, prefix string) (*fakes3.Server, []string, error) {
+	s := fakes3.New(fake)
+	t.Cleanup(s.Close)
+	s.AddBucket("b", keys)
+	d := azure.New(azure.Options{ConnectionString: fakes3.AzureConnection("http://127.0.0.1"), Credential: token("")})
+	got, err := list(t, s.Client(), d, opts, "az://b", prefix)
+	return s, got, err
+}
+
+func list(t tester, client *s3.Client, d driver.Driver, opts lister.Options, bucket, prefix string) (got []string, _ error) {
 	opts.Drivers = driver.Set{"az": d}
-	l, err := lister.New(nil, opts)
+	l, err := lister.New(client, opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,14 +110,14 @@ func TestConformance(t *testing.T) {
 	}
 }
 
-func TestRandomNamesInUTF16Order(t *testing.T) {
+func TestSweepRandomNamesInUTF16Order(t *testing.T) {
 	name := rapid.StringOfN(rapid.RuneFrom([]rune("ab/- &\ue000\uff5e\uffff😀\U00010000")), 1, 4, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		keys := slices.Compact(slices.Sorted(slices.Values(rapid.SliceOfN(name, rapid.IntRange(0, 300).Draw(t, "least"), 300).Draw(t, "keys"))))
 		faults := fakes3.Faults{Seed: rapid.Uint64().Draw(t, "seed"), Short: 0.2, Empty: 0.1, IgnoreStartAfter: rapid.IntRange(0, 4).Draw(t, "ignores") == 4}
-		_, d := serve(t, fakes3.Options{PageSize: rapid.IntRange(2, 40).Draw(t, "page"), Faults: faults}, false, fakes3.Sorted(keys...))
+		fake := fakes3.Options{PageSize: rapid.IntRange(2, 40).Draw(t, "page"), Faults: faults}
 		method := rapid.SampledFrom([]lister.Listing{lister.Auto, lister.Ranges, lister.Folders, lister.Serial}).Draw(t, "method")
-		if got, err := list(t, d, lister.Options{Listing: method, Concurrency: 8}, "az://b", ""); err != nil || !slices.Equal(got, keys) {
+		if _, got, err := listFake(t, fake, fakes3.Sorted(keys...), lister.Options{Listing: method, Concurrency: 8}, ""); err != nil || !slices.Equal(got, keys) {
 			t.Fatalf("got %q, %v\nwant %q", got, err, keys)
 		}
 	})
@@ -114,21 +126,24 @@ func TestRandomNamesInUTF16Order(t *testing.T) {
 func TestOneFlatFolderIsCut(t *testing.T) {
 	const keys, pages = 20_000, 100
 	for _, ignores := range []bool{false, true} {
-		s, d := serve(t, fakes3.Options{PageSize: keys / pages, Faults: fakes3.Faults{IgnoreStartAfter: ignores}}, false, fakes3.Flat("f/", keys))
-		got, err := list(t, d, lister.Options{}, "az://b", "f/")
-		cuts := len(slices.DeleteFunc(s.Log(), func(r fakes3.Request) bool { return r.StartAfter == "" || r.Token != "" }))
-		if n := s.Counts().Requests; err != nil || len(slices.Compact(got)) != keys || n > 3*pages+10 || !ignores && cuts < 10 {
-			t.Errorf("ignoring the start is %v: %d keys and %v, in %d requests with %d cuts", ignores, len(got), err, n, cuts)
-		}
+		synctest.Test(t, func(t *testing.T) { // on a real clock, a busy machine would have requests doubled
+			s, got, err := listFake(t, fakes3.Options{PageSize: keys / pages, Faults: fakes3.Faults{IgnoreStartAfter: ignores}}, fakes3.Flat("f/", keys), lister.Options{}, "f/")
+			cuts := len(slices.DeleteFunc(s.Log(), func(r fakes3.Request) bool { return r.StartAfter == "" || r.Token != "" }))
+			if n := s.Counts().Requests; err != nil || len(slices.Compact(got)) != keys || n > 3*pages+10 || !ignores && cuts < 10 {
+				t.Errorf("ignoring the start is %v: %d keys and %v, in %d requests with %d cuts", ignores, len(got), err, n, cuts)
+			}
+		})
 	}
 }
 
 func TestFaultsLoseNothing(t *testing.T) {
 	faults := fakes3.Faults{OnlyListings: true, SlowDown: 0.05, Internal: 0.05, Reset: 0.05, Cut: 0.05, Garbage: 0.05}
-	s, d := serve(t, fakes3.Options{PageSize: 50, Faults: faults}, false, fakes3.Flat("", 3000))
-	if got, err := list(t, d, lister.Options{}, "az://b", ""); err != nil || len(got) != 3000 || len(slices.Compact(got)) != 3000 || len(s.Stats().Faults) < 4 {
-		t.Errorf("%d keys and %v, through %v", len(got), err, s.Stats().Faults)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		s, got, err := listFake(t, fakes3.Options{PageSize: 50, Faults: faults}, fakes3.Flat("", 3000), lister.Options{}, "")
+		if err != nil || len(got) != 3000 || len(slices.Compact(got)) != 3000 || len(s.Stats().Faults) < 4 {
+			t.Errorf("%d keys and %v, through %v", len(got), err, s.Stats().Faults)
+		}
+	})
 }
 
 // A canned is a server in process, which gives one reply.

@@ -41,7 +41,7 @@ func TestAzurite(t *testing.T) {
 	}
 	d := azure.New(azure.Options{ConnectionString: connection, Credential: token("unused")})
 	for _, method := range []lister.Listing{lister.Auto, lister.Folders} {
-		if got, err := list(t, d, lister.Options{Listing: method}, "az://data", "k/"); err != nil || !slices.Equal(got, keys) {
+		if got, err := list(t, nil, d, lister.Options{Listing: method}, "az://data", "k/"); err != nil || !slices.Equal(got, keys) {
 			t.Errorf("%s: %q, %v", method, got, err)
 		}
 	}
@@ -65,7 +65,7 @@ func TestAzurite(t *testing.T) {
 
 	drivertest.Files(t, d, "az://data", large)
 	wrong := azure.New(azure.Options{ConnectionString: strings.Replace(connection, "AccountKey=", "AccountKey=AAAA", 1), Credential: token("unused")})
-	if _, err := list(t, wrong, lister.Options{}, "az://data", "k/"); err == nil {
+	if _, err := list(t, nil, wrong, lister.Options{}, "az://data", "k/"); err == nil {
 		t.Error("a wrong key was taken")
 	}
 }

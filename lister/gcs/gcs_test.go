@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"testing"
+	"testing/synctest"
 
 	"github.com/s3scan/s3scan/fakes3"
 	"github.com/s3scan/s3scan/lister"
@@ -48,10 +49,16 @@ func TestConformance(t *testing.T) {
 	drivertest.Files(t, d, "gs://b", large)
 }
 
-func TestOneFolderIsListedInParallel(t *testing.T) {
+// On a real clock, a busy machine would have requests doubled.
+func TestOneFolderIsListedInParallel(t *testing.T) { synctest.Test(t, listOneFolder) }
+
+func listOneFolder(t *testing.T) {
 	const pages = 100
-	server, d := serve(t, fakes3.Options{}, fakes3.Flat("", pages*1000))
-	l, err := lister.New(nil, lister.Options{Drivers: driver.Set{gcs.Scheme: d}})
+	server := fakes3.New(fakes3.Options{})
+	defer server.Close()
+	server.AddBucket("b", fakes3.Flat("", pages*1000))
+	d := gcs.New(driver.Access{Endpoint: "http://127.0.0.1", Anonymous: true}) // in process, by the lister's client
+	l, err := lister.New(server.Client(), lister.Options{Drivers: driver.Set{gcs.Scheme: d}})
 	if err != nil {
 		t.Fatal(err)
 	}
