@@ -13,11 +13,11 @@ import (
 // time. A folder has only a Key, which ends in "/". Each page is in byte order, and is each's to keep.
 func (l *Lister) Level(ctx context.Context, bucket, prefix string, each func([]Object) error) error {
 	defer l.conn.Hold()()
-	r := l.newRun([]Job{{Bucket: bucket}}, nil)
-	if err := r.open(ctx); err != nil {
+	b, err := l.bucket(ctx, bucket)
+	if err != nil {
 		return err
 	}
-	b, asked := r.buckets[bucket], prefix
+	asked := prefix
 	if b.Traits.WholeFolders {
 		asked = keys.FolderOf(prefix)
 	}

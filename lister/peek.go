@@ -35,11 +35,11 @@ type Glimpse struct {
 
 // Peek fetches one page. It counts against the Lister's limits.
 func (l *Lister) Peek(ctx context.Context, p Peek) (Glimpse, error) {
-	r := l.newRun([]Job{{Bucket: p.Bucket}}, nil)
-	if err := r.open(ctx); err != nil {
+	b, err := l.bucket(ctx, p.Bucket)
+	if err != nil {
 		return Glimpse{}, err
 	}
-	b, q := r.buckets[p.Bucket], store.Query{Bucket: p.Bucket, Root: p.Root, Prefix: p.Prefix, StartAfter: p.After, Token: p.Token}
+	q := store.Query{Bucket: p.Bucket, Root: p.Root, Prefix: p.Prefix, StartAfter: p.After, Token: p.Token}
 	if p.Level || b.Traits.ByFolders {
 		q.Delimiter = "/"
 	}

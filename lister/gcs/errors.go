@@ -12,7 +12,8 @@ import (
 	"github.com/s3scan/s3scan/lister/redact"
 )
 
-// failure classifies a reply that has a status of failure.
+// failure classifies a reply that has a status of failure. It reads the message only where the reason
+// does not tell: that is "notFound" for a bucket as for an object, and "required" for a payer as for any parameter.
 func (d *Driver) failure(resp *http.Response, r request, sent pass) error {
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxValue))
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -86,13 +87,12 @@ func (c *Conn) Client() *s3.Client { return c.link.client }
 func (c *Conn) Hold() (release func()) {
 	l := c.link
 	l.holders.Add(1)
-	var released atomic.Bool
-	return func() {
-		if !released.Swap(true) && l.holders.Add(-1) == 0 && l.pool != nil {
+	return sync.OnceFunc(func() {
+		if l.holders.Add(-1) == 0 && l.pool != nil {
 			l.pool.CloseIdleConnections()
 			l.plain.CloseIdleConnections()
 		}
-	}
+	})
 }
 
 // Limit returns how many requests may be in flight now. More than that wait their turn.
@@ -148,16 +148,16 @@ func Option(doer Doer) func(*s3.Options) { return doer.(*exchange).option }
 // here, and any other error is final unless it comes from [Fail] or [Again].
 func Send[T any](ctx context.Context, c *Conn, call Call, try func(context.Context, Doer) (T, error)) (T, error) {
 	defer c.Hold()()
-	r := newRetrier(c, call)
+	r := &retrier{conn: c, call: call, began: time.Now(), timeout: c.opts.RequestTimeout, backOff: firstBackOff}
 	defer r.stop()
+	once := func(ctx context.Context, f *flight) (result T, _ error) {
+		err := c.exchange(ctx, call, f, r.terms(), func(ctx context.Context, doer Doer) (err error) {
+			result, err = try(ctx, doer)
+			return err
+		})
+		return result, err
+	}
 	for {
-		once := func(ctx context.Context, f *flight) (result T, _ error) {
-			err := c.exchange(ctx, call, f, r.terms(), func(ctx context.Context, doer Doer) (err error) {
-				result, err = try(ctx, doer)
-				return err
-			})
-			return result, err
-		}
 		result, err := hedged(ctx, c, call, once)
 		if err == nil {
 			return result, nil

@@ -64,7 +64,7 @@ func credentialsFailure(op *smithy.OperationError, everAnswered bool) *Error {
 		if errors.As(send, new(*tls.CertificateVerificationError)) {
 			f.retry = never
 		}
-	} else if resp, ok := errors.AsType[*smithyhttp.ResponseError](source); ok && resp.Response != nil && resp.Response.Response != nil {
+	} else if resp := replyIn(source); resp != nil {
 		status, code, message := answerOf(resp)
 		f.text = fmt.Sprintf("%s answered %s with HTTP %d%s", source.ServiceID, source.OperationName, status, serverWords(status, code, message))
 		_, throttled := retry.DefaultThrottleErrorCodes[code]

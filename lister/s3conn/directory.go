@@ -11,6 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"golang.org/x/sync/semaphore"
 )
 
 // IsDirectoryBucket reports whether a name is that of a directory bucket, or of an access point to one.
@@ -39,7 +40,7 @@ const sessionUse = 4 * time.Minute
 
 // A session is the credentials that a directory bucket has given.
 type session struct {
-	turn  turn
+	turn  *semaphore.Weighted
 	keys  aws.Credentials
 	until time.Time
 }
@@ -58,11 +59,11 @@ func (p sessions) Retrieve(ctx context.Context, bucket string) (keys aws.Credent
 	if reflect.TypeOf(p.given) != stockSessions() {
 		return p.given.Retrieve(ctx, bucket)
 	}
-	s := loadOrStore(&p.x.conn.link.sessions, bucket, &session{turn: newTurn()})
-	if err := s.turn.take(ctx); err != nil {
+	s := loadOrStore(&p.x.conn.link.sessions, bucket, &session{turn: semaphore.NewWeighted(1)})
+	if err := s.turn.Acquire(ctx, 1); err != nil {
 		return keys, err
 	}
-	defer s.turn.give()
+	defer s.turn.Release(1)
 	if time.Now().After(s.until) {
 		if s.keys, err = p.create(ctx, bucket); err != nil {
 			return keys, err
@@ -93,21 +94,6 @@ func (p sessions) create(ctx context.Context, bucket string) (aws.Credentials, e
 	}
 	c := out.Credentials
 	return aws.Credentials{AccessKeyID: aws.ToString(c.AccessKeyId), SecretAccessKey: aws.ToString(c.SecretAccessKey), SessionToken: *c.SessionToken}, nil
-}
-
-// A turn is a lock whose wait ends with a context.
-type turn chan struct{}
-
-func newTurn() turn  { return make(turn, 1) }
-func (t turn) give() { <-t }
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 func loadOrStore[V any](m *sync.Map, bucket string, fresh V) V {

@@ -37,10 +37,10 @@ const (
 // An exchange is one try of one request. It stands between the SDK and the HTTP client, and so
 // knows what was sent and what came back.
 type exchange struct {
-	conn    *Conn
-	call    Call
-	flight  *flight
-	timeout time.Duration
+	conn   *Conn
+	call   Call
+	flight *flight
+	terms
 	cancel  context.CancelCauseFunc
 	counted bool
 
@@ -48,7 +48,6 @@ type exchange struct {
 	region, endpoint string
 	request          *http.Request // nil until the SDK has signed one
 	body             *body
-	shunned          netip.AddrPort
 	broke            error // why the request got no whole reply
 
 	credentials aws.CredentialsProvider
@@ -75,23 +74,21 @@ func (c *Conn) exchange(parent context.Context, call Call, f *flight, t terms, t
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(parent)
-	x := &exchange{conn: c, call: call, flight: f, timeout: t.timeout, shunned: t.shunned, cancel: cancel}
+	x := &exchange{conn: c, call: call, flight: f, terms: t, cancel: cancel}
 	f.page, f.logger, f.evict = call.Hedge, c.opts.Logger, func() {
 		if call.Hedge && t.evictable { // any other is left to its time-out: it may be a write
 			cancel(errHeld)
 		}
 	}
 	defer func() {
+		if x.counted {
+			c.budget.end()
+		}
 		c.gate.leave(f, x.outcome(err))
 		if err == nil && call.Stream && x.body != nil {
 			x.body.stream(ctx)
 		} else {
 			cancel(nil)
-		}
-	}()
-	defer func() {
-		if x.counted {
-			c.budget.end()
 		}
 	}()
 	if !call.Optional {
@@ -151,12 +148,9 @@ func (x *exchange) count(ctx context.Context) error {
 }
 
 func (x *exchange) outcome(err error) outcome {
-	o := outcome{ok: err == nil && x.body != nil}
-	if err != nil {
-		o.overloaded = errors.Is(err, Throttled) || errors.Is(err, errTimeout) || errors.Is(err, syscall.EMFILE)
-	}
+	o := outcome{overloaded: errors.Is(err, Throttled) || errors.Is(err, errTimeout) || errors.Is(err, syscall.EMFILE)}
 	if x.body != nil {
-		o.bytes, o.whole = x.body.bytes, !x.body.broken
+		o.ok, o.bytes, o.whole = err == nil, x.body.bytes, !x.body.broken
 	}
 	return o
 }

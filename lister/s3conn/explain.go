@@ -35,22 +35,30 @@ func (x *exchange) explain(err error) error {
 	} else if !ok {
 		return err
 	}
-	var resp *smithyhttp.ResponseError
-	var send *smithyhttp.RequestSendError
+	send, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
+	resp := replyIn(err)
 	switch {
 	case x.unsigned, op.ServiceID != s3.ServiceID:
 		return credentialsFailure(op, x.conn.link.answered.Load())
-	case errors.As(err, &send) && slices.ContainsFunc(x.signedHeaders(), func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }):
+	case unsent && slices.ContainsFunc(x.signedHeaders(), func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }):
 		return &Error{Kind: Credentials, text: "the access key or the session token holds a line break or another control character"}
-	case errors.As(err, &send):
+	case unsent:
 		x.conn.link.moves.Delete(x.call.Bucket) // a redirect is for a time
 		return transportFailure(send.Err, err)
-	case !errors.As(err, &resp) || resp.Response == nil || resp.Response.Response == nil:
+	case resp == nil:
 		return &Error{text: op.Err.Error(), cause: err}
 	case resp.HTTPStatusCode() < http.StatusMultipleChoices:
 		return transportFailure(resp.Err, err)
 	}
 	return x.explainAnswer(op, resp)
+}
+
+// replyIn returns the reply that an error of the SDK is about, or nil.
+func replyIn(err error) *smithyhttp.ResponseError {
+	if resp, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && resp.Response != nil && resp.Response.Response != nil {
+		return resp
+	}
+	return nil
 }
 
 // signedHeaders returns those that come from the credentials. All else that is sent is escaped.
@@ -189,29 +197,30 @@ func classify(operation string, status int, code string) (Retry, Kind) {
 // transportFailure describes a request that got no whole reply.
 func transportFailure(reason, cause error) *Error {
 	f := &Error{Kind: Unreachable, retry: Always, text: reason.Error(), cause: cause}
-	if u, ok := errors.AsType[*url.Error](reason); ok {
+	u, sent := errors.AsType[*url.Error](reason)
+	if sent {
 		f.text = u.Err.Error() // without the URL, whose token is noise
 	}
-	var op *net.OpError
-	if errors.As(reason, &op) {
+	op, ofNet := errors.AsType[*net.OpError](reason)
+	if ofNet {
 		f.text = op.Error()
 	}
-	var dns *net.DNSError
-	var certificate *tls.CertificateVerificationError
-	var proxy *proxyError
+	certificate, untrusted := errors.AsType[*tls.CertificateVerificationError](reason)
+	proxy, refused := errors.AsType[*proxyError](reason)
 	switch {
 	case errors.Is(reason, syscall.EMFILE):
 		f.Kind, f.text = "", "this process has too many open files: raise its limit (ulimit -n), or lower the concurrency"
-	case errors.As(reason, &proxy):
+	case refused:
 		if f.retry = never; proxy.status >= http.StatusInternalServerError {
 			f.retry = IfEverAnswered
 		}
-	case op != nil && op.Op == "proxyconnect" && !errors.As(reason, &certificate):
-		f.text, f.retry = "there is no connection to the proxy: "+op.Err.Error(), IfEverAnswered
-	case errors.As(reason, &certificate):
+	case untrusted:
 		f.text, f.retry = certificate.Error(), never
-	case errors.As(reason, &dns), errors.Is(reason, syscall.ECONNREFUSED), errors.Is(reason, http.ErrSchemeMismatch),
-		op != nil && op.Op == "dial", strings.Contains(f.text, "unsupported protocol scheme"), strings.Contains(f.text, "malformed HTTP"):
+	case ofNet && op.Op == "proxyconnect":
+		f.text, f.retry = "there is no connection to the proxy: "+op.Err.Error(), IfEverAnswered
+	case errors.As(reason, new(*net.DNSError)), errors.Is(reason, syscall.ECONNREFUSED), errors.Is(reason, http.ErrSchemeMismatch),
+		ofNet && op.Op == "dial", sent && !strings.HasPrefix(u.URL, "http://") && !strings.HasPrefix(u.URL, "https://"),
+		strings.Contains(f.text, "malformed HTTP"): // to which net/http gives no type
 		f.retry = IfEverAnswered
 	}
 	return f

@@ -70,13 +70,14 @@ func (q *queue) judge(s sample, most int) {
 	now.slowness /= q.spread * q.spread
 	q.excused = max(1, min(q.excused, now.slowness))
 
-	if slowness := now.slowness / q.excused; slowness > idling || q.enough > 0 && slowness > unqueued {
+	slowness := now.slowness / q.excused
+	if slowness > idling || q.enough > 0 && slowness > unqueued {
 		q.enough = int(math.Ceil(float64(now.busy) / slowness * unqueued * unqueued))
 	} else if q.enough += q.enough / 2; q.enough > most {
 		q.enough = 0
 	}
 	limit := q.limit
-	switch slowness := now.slowness / q.excused; {
+	switch {
 	case before.busy > 0 && now.rate < before.rate*(1+float64(limit)/float64(before.busy))/2:
 		limit, q.excused = 2*before.busy, now.slowness
 	case slowness > queuing && now.busy >= leastByLatency*3/2:

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"golang.org/x/net/publicsuffix"
+	"golang.org/x/sync/semaphore"
 )
 
 // A region becomes part of a host name, so nothing else is taken for one.
@@ -41,24 +42,24 @@ func regionOf(h http.Header, message string) string {
 
 // A search is the one HeadBucket that asks for a bucket's region.
 type search struct {
-	turn turn
+	turn *semaphore.Weighted
 	done bool
 }
 
 // findRegion reports whether the bucket turns out to be in another region than the wrong one.
 func (c *Conn) findRegion(ctx context.Context, bucket, wrong string) bool {
-	s := loadOrStore(&c.link.searches, bucket, &search{turn: newTurn()})
-	if s.turn.take(ctx) != nil {
+	s := loadOrStore(&c.link.searches, bucket, &search{turn: semaphore.NewWeighted(1)})
+	if s.turn.Acquire(ctx, 1) != nil {
 		return false
 	}
-	defer s.turn.give()
+	defer s.turn.Release(1)
 	if !s.done {
 		region, err := Do(ctx, c, Call{Bucket: bucket}, func(ctx context.Context, option func(*s3.Options)) (string, error) {
 			out, err := c.Client().HeadBucket(ctx, &s3.HeadBucketInput{Bucket: &bucket}, option)
 			if err == nil {
 				return aws.ToString(out.BucketRegion), nil
 			}
-			if resp, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && resp.Response != nil && resp.Response.Response != nil {
+			if resp := replyIn(err); resp != nil {
 				if region := regionOf(resp.Response.Header, ""); region != "" { // a denial names it too
 					return region, nil
 				}

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -131,4 +132,17 @@ func TestAServerCannotRepeatASecret(t *testing.T) {
 			t.Errorf("got %s", text)
 		}
 	}
+}
+
+func TestAnAddressThatIsNotHTTPIsGivenUpSoon(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := s3conn.New(nil, s3conn.Options{})
+		_, err := s3conn.Send(t.Context(), c, s3conn.Call{}, func(ctx context.Context, doer s3conn.Doer) (*http.Response, error) {
+			req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "ftp://127.0.0.1/", nil)
+			return doer.Do(req)
+		})
+		if wantFailure(t, err, s3conn.Unreachable, "ftp"); c.Counts().Requests != 6 {
+			t.Errorf("%d tries", c.Counts().Requests)
+		}
+	})
 }

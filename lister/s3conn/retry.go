@@ -37,10 +37,6 @@ type retrier struct {
 	shunned          netip.AddrPort
 }
 
-func newRetrier(c *Conn, call Call) *retrier {
-	return &retrier{conn: c, call: call, began: time.Now(), timeout: c.opts.RequestTimeout, backOff: firstBackOff}
-}
-
 func (r *retrier) terms() terms {
 	t := terms{timeout: r.timeout, evictable: r.evicted < mostEvictions, shunned: r.shunned}
 	if r.unconnected && !r.conn.link.answered.Load() {

@@ -106,21 +106,16 @@ func (c *Cover) Divide(t *Task, n int) (parts []*Task) {
 		if len(share) == 1 {
 			r = t.unit.Narrow(share[0])
 		}
-		if part := c.addPart(t.unit, r, t.redo); part != nil {
+		if c.folders { // under a folder's own prefix, the folder itself is no part of a unit
+			r = r.Widen(t.unit.Prefix)
+		}
+		if part := c.add(t.unit.part(r), t.redo); part != nil {
 			part.doubted = t.doubted
 			parts = append(parts, part)
 		}
 	}
 	c.finish(t)
 	return parts
-}
-
-// addPart makes a task of the part of u that lies in r.
-func (c *Cover) addPart(u Unit, r keys.Range, redo *redo) *Task {
-	if c.folders { // under a folder's own prefix, the folder itself is no part of a unit
-		r = r.Widen(u.Prefix)
-	}
-	return c.add(u.part(r), redo)
 }
 
 // A Method is a way to list a task.

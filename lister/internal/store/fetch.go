@@ -23,12 +23,12 @@ type Bucket struct {
 }
 
 // Open finds a bucket's traits. If that fails, so does every Fetch.
-func Open(ctx context.Context, conn *s3conn.Conn, d Driver, name string) (*Bucket, error) {
+func Open(ctx context.Context, conn *s3conn.Conn, d Driver, name string) (_ *Bucket, ok bool) {
 	traits, err := s3conn.Send(ctx, conn, s3conn.Call{Bucket: name, Optional: true}, func(ctx context.Context, http s3conn.Doer) (Traits, error) {
 		return d.Traits(ctx, http, name)
 	})
 	traits.WholeFolders = traits.WholeFolders || traits.ByFolders
-	return &Bucket{Traits: traits, conn: conn, driver: d, err: err}, err
+	return &Bucket{Traits: traits, conn: conn, driver: d, err: err}, err == nil
 }
 
 // Fetch returns one page. For wait, see [s3conn.Call].

@@ -83,11 +83,11 @@ func (o Object) probe(ctx context.Context, inParts bool, etag *string) error {
 			return c.IfMatch == "" || c.IfMatch == wrongETag, nil
 		case notImplemented(err):
 			if err := o.writeProbe(ctx, inParts, Condition{}); err != nil { // something else is not, such as encryption
-				return false, Failure(err)
+				return false, failure(err)
 			}
 			return false, fmt.Errorf("%w: it answers %s", ErrNoConditions, code)
 		}
-		return false, Failure(err)
+		return false, failure(err)
 	}
 
 	stopped, err := refused(Condition{IfAbsent: true})

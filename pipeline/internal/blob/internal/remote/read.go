@@ -115,7 +115,7 @@ func (r *Reader) Read(p []byte) (n int, _ error) {
 			return 0, nil
 		case r.body == nil:
 			_, err = r.ask()
-			r.err = Failure(err)
+			r.err = failure(err)
 			continue
 		}
 		n, err = r.buffered.Read(p)

@@ -166,11 +166,11 @@ func (o Object) readFailure(ctx context.Context, err error) error {
 			err = s3conn.NoSuchKey
 		}
 	}
-	return Failure(err)
+	return failure(err)
 }
 
-// Failure lets an error match the one that a file would give.
-func Failure(err error) error {
+// failure lets an error match the one that a file would give.
+func failure(err error) error {
 	switch {
 	case errors.Is(err, s3conn.NoSuchKey):
 		return alike{err, fs.ErrNotExist}

@@ -80,7 +80,7 @@ func (u *Upload) rehearse() error {
 		return alike{fmt.Errorf("there is no bucket %q", u.object.Bucket), err}
 	case errors.Is(err, s3conn.Denied) && u.condition != Condition{}: // a policy may demand the condition, which this call cannot carry
 	case errors.Is(err, s3conn.Denied), errors.Is(err, s3conn.Credentials), errors.Is(err, s3conn.NotS3), status == 0 && err != nil:
-		return Failure(err)
+		return failure(err)
 	}
 	return u.ctx.Err() // any other answer may be about multipart uploads alone
 }
@@ -90,7 +90,7 @@ func (u *Upload) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0; {
 		if len(u.buf) == size {
 			if err := u.sendPart(); err != nil {
-				return len(p) - len(rest), Failure(err)
+				return len(p) - len(rest), failure(err)
 			}
 			size = firstPartSize << (len(u.parts) / partsPerSize)
 			select {
@@ -220,10 +220,10 @@ func (u *Upload) Commit() (err error) {
 		return err
 	}
 	if err := u.sendPart(); err != nil {
-		return Failure(err)
+		return failure(err)
 	}
 	if err := u.group.Wait(); err != nil {
-		return Failure(err)
+		return failure(err)
 	}
 	if u.etag, err = o.publish(u.ctx, u.condition, u.mark, u.complete); err == nil { // also if the reply was lost
 		u.id = nil

@@ -68,7 +68,7 @@ func (o Object) Send(ctx context.Context, content *io.SectionReader, c Condition
 	}
 	u := driver.Upload{Content: content, Condition: driver.Condition(c), Mark: rand.Text()}
 	if version, err = o.files.Write(ctx, try, o.Bucket, o.Key, u); !errors.Is(err, ErrChanged) {
-		return version, Failure(err)
+		return version, failure(err)
 	}
 	if info, err := o.head(ctx); err == nil && info.Mark == u.Mark {
 		return info.Version, nil
@@ -125,7 +125,7 @@ func (o Object) publish(ctx context.Context, c Condition, m mark, write func(Con
 			return "", c.failed()
 		}
 	}
-	return etag, Failure(err)
+	return etag, failure(err)
 }
 
 // md5 gives the one checksum that all servers know, and that Object Lock demands.
