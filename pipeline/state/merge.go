@@ -228,7 +228,7 @@ func (m *merger) miss() (err error) {
 	covered := m.bounded.Selects(o.Bucket, o.Key)
 	due := !covered && e.due != 0 && m.unbounded.Selects(o.Bucket, o.Key)
 	switch {
-	case due && m.keepsAside(e.status), m.blank && (covered || due) && e.due != 0 && (!m.Deleted || e.unheard()): // it was not asked for, or may yet be there
+	case m.blank && (covered || due) && e.due != 0 && (!m.Deleted || e.unheard()): // it may yet be there
 		err = m.remember(e)
 	case !covered && !due:
 		err = m.leave()

@@ -262,3 +262,42 @@ func TestAJobBeginsWithItsFirstRun(t *testing.T) {
 		j.expect(dated(9, "a"))
 	}
 }
+
+func TestAnObjectSetAsideOutlivesTheWindow(t *testing.T) {
+	bad := dated(0, "bad")
+	windows := map[string]func(*job){
+		"lookback":      func(j *job) { j.lookBack(day) },
+		"since":         func(j *job) { j.options.Since = "1d" },
+		"time of write": func(j *job) { j.options.Where = "_file.modified > NOW() - 1 day" },
+	}
+	retries := map[string]func(*job){
+		"more attempts": func(j *job) { j.state.MaxAttempts++ },
+		"rewritten":     func(j *job) { j.Put("b", fakes3.Object{Key: bad, Size: 7, Modified: noon(5)}) },
+		"forgotten": func(j *job) {
+			one := *j
+			one.dataset.Resources, one.options.Since, one.options.Where = []string{"s3://b/**/bad"}, "", ""
+			_, err := state.Forget(j.Context(), j.path, one.scan())
+			j.check(err)
+		},
+	}
+	for window, set := range windows {
+		for way, retry := range retries {
+			t.Run(window+", "+way, func(t *testing.T) {
+				j := newJob(t, fakes3.Options{})
+				set(j)
+				j.state.MaxAttempts, j.retry = 1, []string{bad}
+				j.on(0, bad)
+				for d := 1; d <= 5; d++ {
+					j.on(d, dated(d, "a"))
+				}
+				if s := j.summary(); s.SetAside != 1 {
+					t.Errorf("%+v", s)
+				}
+				j.retry = nil
+				retry(j)
+				j.expect(bad)
+				j.expect()
+			})
+		}
+	}
+}

@@ -34,8 +34,8 @@ func (c *comparison) survey(ctx context.Context) (s survey, _ error) {
 		} else if known.ended {
 			return s, nil
 		}
-		if known.due != 0 && !c.keepsAside(known.status) {
-			if s.due.add(c.objectAt(known.path)); known.attempts > 0 {
+		if known.due != 0 { // also if it is set aside: it may have been mended, and must not drop out with the window
+			if s.due.add(c.objectAt(known.path)); known.attempts > 0 && !c.keepsAside(known.status) {
 				s.failed[known.attempts]++
 			}
 		}
