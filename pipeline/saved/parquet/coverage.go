@@ -18,21 +18,11 @@ func (l label) About() record.About   { return record.About{Coverage: l.coverage
 
 func (label) Read(context.Context, pipeline.Fields, func([]pipeline.Object) error) error { return nil }
 
-// labelled adds the file's label, if it has one, to its row groups.
-func labelled(groups []pipeline.Listing, f *parquet.File) ([]pipeline.Listing, error) {
+// coverageOf returns what a file says that it covers, or nil.
+func coverageOf(f *parquet.File) (*record.Coverage, error) {
 	text, _ := f.Lookup(record.CoverageKey)
 	if !strings.Contains(f.Metadata().CreatedBy, "parquet-go") { // another program has kept the footer, and perhaps not the rows
-		return groups, nil
+		return nil, nil
 	}
-	coverage, err := record.ReadCoverage(text)
-	if coverage != nil {
-		groups = append(groups, label{coverage})
-	}
-	return groups, err
-}
-
-// coverageOf leaves a fault for labelled to report.
-func coverageOf(f *parquet.File) *record.Coverage {
-	label, _ := labelled(nil, f)
-	return record.CoverageOf(label)
+	return record.ReadCoverage(text)
 }

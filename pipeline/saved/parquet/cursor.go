@@ -1,9 +1,7 @@
 package parquet
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -20,26 +18,14 @@ import (
 type cursor struct {
 	meaning rows.Column
 	column  *parquet.Column
-	group   *rowGroup
-
-	pages  parquet.Pages // nil before the first value
-	page   parquet.Page
-	reader parquet.ValueReader // of page; nil once that is used up
-	values []parquet.Value
-}
-
-func (c *cursor) close() {
-	if c.pages != nil {
-		parquet.Release(c.page)
-		_ = c.pages.Close() // it only gives buffers back
-	}
+	values  *decoder
 }
 
 // fill sets the column's field in each object, and marks those that are not current as gone.
 func (c *cursor) fill(objects []pipeline.Object, gone []bool) (err error) {
 	defer survive(&err)
 	for len(objects) > 0 {
-		values, err := c.next(len(objects))
+		values, err := c.values.read(len(objects))
 		if err != nil {
 			return err
 		}
@@ -54,29 +40,6 @@ func (c *cursor) fill(objects []pipeline.Object, gone []bool) (err error) {
 		objects, gone = objects[len(values):], gone[len(values):]
 	}
 	return nil
-}
-
-// next returns up to n values, which last until the next call.
-func (c *cursor) next(n int) ([]parquet.Value, error) {
-	if c.pages == nil {
-		c.pages, c.values = c.group.pages(c.column.Index()), make([]parquet.Value, rows.PerPage)
-	}
-	if c.reader == nil {
-		parquet.Release(c.page)
-		c.page = nil
-		page, err := c.pages.ReadPage()
-		if errors.Is(err, io.EOF) {
-			return nil, io.ErrUnexpectedEOF
-		} else if err != nil {
-			return nil, err
-		}
-		c.page, c.reader = page, page.Values()
-	}
-	n, err := c.reader.ReadValues(c.values[:n])
-	if errors.Is(err, io.EOF) || n == 0 && err == nil {
-		c.reader, err = nil, nil
-	}
-	return c.values[:n], err
 }
 
 // setText copies the values into one string, in which a run of equal ones is held once.

@@ -42,24 +42,33 @@ func RowGroups(r io.ReaderAt, size int64) (groups []pipeline.Listing, err error)
 			columns, names = append(columns, c), append(names, c.Name())
 		}
 	}
+	coverage, err := coverageOf(f)
+	if err != nil {
+		return nil, err
+	}
 	layout, err := rows.Find(names)
-	if c := coverageOf(f); err == nil && c != nil && c.Past {
+	if err == nil && coverage != nil && coverage.Past {
 		layout, err = layout.AsOf(names)
 	}
 	if err != nil {
 		return nil, refusal.Of(err)
 	}
 	total, memory := int64(0), semaphore.NewWeighted(pageMemory)
-	for i, g := range f.RowGroups() {
-		if g.NumRows() < 0 {
+	for _, g := range f.Metadata().RowGroups {
+		if g.NumRows < 0 {
 			return nil, errors.New("it is damaged: a row group has a negative number of rows")
+		} else if len(g.Columns) <= columns[len(columns)-1].Index() {
+			return nil, errors.New("it is damaged: a row group lacks a column")
 		}
-		groups, total = append(groups, rowGroup{g, f.Metadata().RowGroups[i].Columns, columns, names, layout, memory, io.NewSectionReader(r, 0, size)}), total+g.NumRows()
+		groups, total = append(groups, rowGroup{g.NumRows, g.Columns, columns, names, layout, memory, io.NewSectionReader(r, 0, size)}), total+g.NumRows
 	}
 	if total != f.NumRows() {
 		return nil, fmt.Errorf("it is damaged: its row groups have %d rows, and should have %d", total, f.NumRows())
 	}
-	return labelled(groups, f)
+	if coverage != nil {
+		groups = append(groups, label{coverage})
+	}
+	return groups, nil
 }
 
 // survive turns the panics with which the library meets some damaged files into errors.
@@ -70,7 +79,7 @@ func survive(err *error) {
 }
 
 type rowGroup struct {
-	parquet.RowGroup
+	count   int64 // of its rows
 	chunks  []format.ColumnChunk
 	columns []*parquet.Column
 	names   []string
@@ -91,13 +100,11 @@ func (g rowGroup) With(layout rows.Layout) pipeline.Listing {
 // pageBytes estimates the size of a page of each column, up to pageMemory.
 func (g rowGroup) pageBytes(layout rows.Layout) (size int64) {
 	for _, p := range layout {
-		if i := g.columns[p.Index].Index(); i < len(g.chunks) {
-			chunk, pages := &g.chunks[i].MetaData, int64(0)
-			for _, s := range chunk.EncodingStats {
-				pages += int64(s.Count)
-			}
-			size += min(max(chunk.TotalUncompressedSize/max(pages, 1), 0), pageMemory)
+		chunk, pages := &g.chunks[g.columns[p.Index].Index()].MetaData, int64(0)
+		for _, s := range chunk.EncodingStats {
+			pages += int64(s.Count)
 		}
+		size += min(max(chunk.TotalUncompressedSize/max(pages, 1), 0), pageMemory)
 	}
 	return min(size, pageMemory)
 }
@@ -109,14 +116,13 @@ func (g rowGroup) Read(ctx context.Context, fields pipeline.Fields, emit func([]
 		return err
 	}
 	defer g.memory.Release(weight)
-	var cursors []*cursor
+	var cursors []cursor
 	for _, p := range layout {
-		c := &cursor{meaning: p.Column, column: g.columns[p.Index], group: &g}
-		defer c.close()
-		cursors = append(cursors, c)
+		column := g.columns[p.Index]
+		cursors = append(cursors, cursor{p.Column, column, newDecoder(g.file, column, &g.chunks[column.Index()].MetaData)})
 	}
 	objects, gone := make([]pipeline.Object, rows.PerPage), make([]bool, rows.PerPage)
-	for left := g.NumRows(); left > 0; left -= rows.PerPage {
+	for left := g.count; left > 0; left -= rows.PerPage {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
