@@ -89,6 +89,11 @@ func (s *submitCommand) run(cmd *cobra.Command, args []string) error {
 func (s *submitCommand) prepare(cmd *cobra.Command, args []string) error {
 	dataset, warnings, err := s.Dataset(cmd, args)
 	s.Options.Now = time.Now().Truncate(time.Second).UTC()
+	s.job.Dataset, s.job.Options = dataset, s.Options
+	if text, err := json.Marshal(s.job); err == nil && len(text) > maxJob {
+		return cli.Usagef("the dataset and its filter take %s, and Temporal carries at most %s: use globs in place of long lists, or scan plan",
+			humanize.Bytes(uint64(len(text))), humanize.Bytes(maxJob))
+	}
 	var scan *pipeline.Scan
 	if err == nil {
 		scan, err = pipeline.New(nil, dataset, s.Options)
@@ -108,11 +113,6 @@ func (s *submitCommand) prepare(cmd *cobra.Command, args []string) error {
 	}
 	if err := s.job.Plan.Validate(shard.Place{Path: s.job.Path}, scan); err != nil {
 		return err
-	}
-	s.job.Dataset, s.job.Options = dataset, s.Options
-	if text, err := json.Marshal(s.job); err == nil && len(text) > maxJob {
-		return cli.Usagef("the dataset and its filter take %s, and Temporal carries at most %s: use globs in place of long lists, or scan plan",
-			humanize.Bytes(uint64(len(text))), humanize.Bytes(maxJob))
 	}
 	s.job.Path, err = canonical(s.job.Path)
 	return err
