@@ -37,6 +37,8 @@ NO_RACE := Cost|RoundTrips|^Test(Model|Sweep)
 # holding names the folders that have a test file with a line that matches.
 holding = $(sort $(dir $(shell grep -rlE --include '*_test.go' '$(1)' .)))
 
+# Left alone, the race detector holds each package's tests for a second as they end.
+test: export GORACE ?= atexit_sleep_ms=0
 test:
 	$(call each,$(GO) test $(RACE) -skip '$(NO_RACE)' ./...)
 	$(GO) test -run '$(NO_RACE)' $(call holding,^func Test(Model|Sweep|\w*(Cost|RoundTrips)))
@@ -53,6 +55,7 @@ test-servers:
 soak:
 	SOAK=$(SOAK) $(GO) test -run 'Simulation|EveryKeyOnce' -timeout 0 ./lister ./pipeline
 	SOAK=$$(($(SOAK) / 10)) $(GO) test -run TestModel -timeout 0 ./pipeline/job
+	$(GO) test $(RACE) -run '^TestSweep' ./cmd/scan
 	SOAK=$(SOAK) $(GO) test -tags servers -run FullSize -timeout 0 $(call holding,^func Test\w*FullSize)
 
 fuzz:

@@ -11,7 +11,8 @@ import (
 )
 
 // The script runs on both kinds of account.
-func TestAzure(t *testing.T) {
+func TestSweepAzure(t *testing.T) {
+	t.Parallel()
 	var table, names []string
 	for day := range 3 * 365 {
 		folder := time.Date(2022, 1, 1+day, 0, 0, 0, 0, time.UTC).Format("t/year=2006/month=01/day=02/")
@@ -23,6 +24,7 @@ func TestAzure(t *testing.T) {
 	}
 	for name, hierarchical := range map[string]bool{"flat": false, "hierarchical": true} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			testscript.Run(t, testscript.Params{
 				Files: []string{"testdata/azure.txtar"}, Cmds: scriptCommands, RequireExplicitExec: true,
 				Condition: func(condition string) (bool, error) { return condition == name, nil },

@@ -167,7 +167,8 @@ func has(o types.Object, chain []string) bool {
 }
 
 // What the docs show is what the project promises.
-func TestGoInTheDocs(t *testing.T) {
+func TestSweepGoInTheDocs(t *testing.T) {
+	t.Parallel()
 	c := newCompiler(t)
 	for name, page := range pages(t) {
 		if path.Base(name) == "CHANGELOG.md" { // it names what has gone

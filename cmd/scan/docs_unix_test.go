@@ -21,7 +21,10 @@ var shellBlock = regexp.MustCompile("(?ms)^ *```(?:sh|bash|shell)\\r?\\n(.*?)^ *
 // strictly ends a block at its first failure, in a pipe too. A pipe that head closes is none.
 const strictly = `set -uo pipefail; trap 's=$?; [ $s = 141 ] || exit $s' ERR` + "\n"
 
-func TestDocs(t *testing.T) { runDocs(t, "", "") }
+func TestSweepShellInTheDocs(t *testing.T) {
+	t.Parallel()
+	runDocs(t, "", "")
+}
 
 // runDocs runs each page's shell blocks in order, in one scratch folder, against the demo buckets.
 // A block that starts with "# needs ..." is left out, unless need is what it needs: then dir is

@@ -9,7 +9,7 @@ import (
 	"github.com/s3scan/s3scan/fakes3"
 )
 
-func TestALoadMustReadItsList(t *testing.T) {
+func TestSweepALoadMustReadItsList(t *testing.T) {
 	w := newWorkplace(t, fakes3.Flat("", 5000)) // more than a pipe holds
 	for _, c := range []struct {
 		flags        string

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -113,9 +115,19 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	},
 }
 
-func TestScripts(t *testing.T) {
+// raced names the scripts that "make test" runs under the race detector: one for each sink and each step
+// of a job. There a process takes three times as long to start, and the others start hundreds.
+var raced = regexp.MustCompile(`\b(list|output|exec|du|diff|checkpoint|state|hints|statuses)\.txtar$`)
+
+func TestScripts(t *testing.T)      { runScripts(t, true) }
+func TestSweepScripts(t *testing.T) { runScripts(t, false) }
+
+func runScripts(t *testing.T, isRaced bool) {
+	t.Parallel()
+	files, _ := filepath.Glob("testdata/script/*.txtar")
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", Cmds: scriptCommands, RequireExplicitExec: true,
+		Files: slices.DeleteFunc(files, func(name string) bool { return raced.MatchString(name) != isRaced }),
+		Cmds:  scriptCommands, RequireExplicitExec: true,
 		Condition: func(name string) (bool, error) {
 			if name != "root" {
 				return false, errors.New("unknown condition")

@@ -17,7 +17,7 @@ import (
 )
 
 // Each flag and each argument of each command is given each address that holds a secret.
-func TestNoInputShowsOrStoresItsSecret(t *testing.T) {
+func TestSweepNoInputShowsOrStoresItsSecret(t *testing.T) {
 	const secret = "hush0hush"
 	server := listen(t, fakes3.Options{})
 	defer server.Close()
