@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -116,16 +117,13 @@ func (j *journal) flush() (*extent, error) {
 
 // replay emits the pages of the earlier runs, except those of the dropped units.
 func (j *journal) replay(dropped []uint64, emit func([]record.Object) error) error {
-	void := make(map[uint64]bool, len(dropped))
-	for _, unit := range dropped {
-		void[unit] = true
-	}
+	dropped = slices.Sorted(slices.Values(dropped))
 	start := int64(len(journalMagic))
 	in := bufio.NewReaderSize(io.NewSectionReader(j.file, start, max(0, j.earlier-start)), bufferSize)
 	for left := j.earlier - start; left > 0; {
 		unit, data, err := readEntry(in, left)
 		left -= entryHeader + int64(len(data))
-		if err == nil && void[unit] {
+		if _, void := slices.BinarySearch(dropped, unit); err == nil && void {
 			continue
 		}
 		var objects []record.Object

@@ -15,10 +15,11 @@ import (
 // A stream that is broken off passes its limit by just as many as it would repeat without one.
 func TestALimitCountsWhatEarlierRunsGave(t *testing.T) {
 	const limit, beforeBreak = 200, 150
+	const every = 4*latency + latency/7 + 1 // never at the moment of a reply
 	given := func(t *testing.T, limit int64) (total int) {
 		path, errBreak := filepath.Join(t.TempDir(), "c"), errors.New("broken off")
 		for _, want := range []error{errBreak, nil} {
-			scan := newScan(t, serve(fakes3.Faults{}), pipeline.Options{Limit: limit, Effort: lister.Options{Concurrency: 1}})
+			scan := newScan(t, serve(fakes3.Faults{}), pipeline.Options{Limit: limit, Effort: lister.Options{Concurrency: 1, PositionEvery: every}})
 			_, err := attempt(t.Context(), t, path, scan, checkpoint.Options{Acknowledge: true}, func(c *checkpoint.Checkpoint, page pipeline.Page) error {
 				if total += len(page.Objects); want != nil && total >= beforeBreak {
 					return want

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/s3scan/s3scan/lister"
@@ -45,10 +46,7 @@ func (p *progress) mark(at *lister.Position, last bool) (err error) {
 	}
 	p.byUnit = open
 	if p.journal != nil {
-		r.Dropped = slices.Clone(r.Dropped)
-		for unit := range open {
-			r.Dropped = append(r.Dropped, unit)
-		}
+		r.Dropped = slices.AppendSeq(slices.Clone(r.Dropped), maps.Keys(open))
 		if r.Journal, err = p.journal.flush(); err != nil {
 			return err
 		}

@@ -39,7 +39,6 @@ func (s *saver) start(first header) error {
 		return err
 	}
 	s.running.Go(func() {
-		var due <-chan time.Time
 		idle := time.NewTicker(saveEvery) // objects also arrive while no more are given
 		defer idle.Stop()
 		for {
@@ -48,24 +47,12 @@ func (s *saver) start(first header) error {
 				return
 			case <-idle.C:
 				s.look()
-				continue
-			case <-due:
 			case <-s.wake:
-				if s.lastIsReady() { // most often Commit comes first, and then the write is spared
-					due = time.After(saveEvery)
-					continue
-				}
 			}
 			s.saveReady()
 		}
 	})
 	return nil
-}
-
-func (s *saver) lastIsReady() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.ready != nil && s.ready.last
 }
 
 func (s *saver) saveReady() {
@@ -107,6 +94,9 @@ func (s *saver) advance() {
 		m := s.waiting[0]
 		s.waiting[0] = mark{}
 		s.ready, s.waiting = &m, s.waiting[1:]
+		if m.last { // it waits for the ticker: most often Commit comes first, and then the write is spared
+			continue
+		}
 		select {
 		case s.wake <- struct{}{}:
 		default:
