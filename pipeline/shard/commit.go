@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/fanout"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -98,7 +99,7 @@ func (j *Job) Commit(ctx context.Context, o CommitOptions) (*Index, error) {
 	if stored := new(Index); load(ctx, j.store, indexFile, stored) == nil && sameResult(*stored, *index) {
 		return index, nil
 	}
-	if err := save(ctx, j.store.replace, indexFile, index); err != nil {
+	if err := save(ctx, j.store, indexFile, index, blob.Condition{}); err != nil {
 		return nil, err
 	}
 	return index, nil

@@ -128,7 +128,7 @@ func Plan(ctx context.Context, place Place, scan *pipeline.Scan, o PlanOptions) 
 
 	j, err := newJob(place, st, p)
 	if err == nil {
-		err = save(ctx, st.create, planFile, p)
+		err = save(ctx, st, planFile, p, blob.Absent)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return existing()

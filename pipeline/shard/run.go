@@ -13,6 +13,7 @@ import (
 
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/output"
@@ -67,13 +68,13 @@ func (j *Job) Run(ctx context.Context, t Task, o RunOptions) (Result, error) {
 	if err := a.handBack(ctx); err != nil {
 		return Result{}, err
 	}
-	err = saveSummed(ctx, j.store.create, t.receiptFile(), a.receipt)
+	err = save(ctx, j.store, t.receiptFile(), &summed[receipt]{&a.receipt}, blob.Absent)
 	if errors.Is(err, fs.ErrExist) {
 		if earlier, err = j.receipt(ctx, t, rangesOf(shares)); err == nil {
 			// It is this attempt's own if the write was tried twice.
 			return earlier.result(!earlier.Started.Equal(a.receipt.Started)), nil
 		} else if errors.Is(err, errSpoilt) {
-			err = saveSummed(ctx, j.store.replace, t.receiptFile(), a.receipt)
+			err = save(ctx, j.store, t.receiptFile(), &summed[receipt]{&a.receipt}, blob.Condition{})
 		}
 	}
 	if err != nil {
@@ -231,7 +232,7 @@ func (a *attempt) handBack(ctx context.Context) error {
 	}
 	for i, shares := range tasks[:min(dealt, handBackWays)] {
 		t := Task(fmt.Sprint(a.name, "-", i))
-		if err := saveSummed(ctx, a.store.replace, t.file(), storedTask{a.plan.header, shares}); err != nil {
+		if err := save(ctx, a.store, t.file(), &summed[storedTask]{&storedTask{a.plan.header, shares}}, blob.Condition{}); err != nil {
 			return err
 		}
 		a.receipt.Rest = append(a.receipt.Rest, handed{t, rangesOf(shares)})

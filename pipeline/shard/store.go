@@ -73,16 +73,6 @@ func (s store) open(ctx context.Context, name string) (*blob.Reader, error) {
 	return r, s.failure("read", name, err)
 }
 
-func (s store) replace(ctx context.Context, name string, data []byte) error {
-	return s.failure("write", name, s.place.Put(ctx, s.path(name), data, blob.Condition{}))
-}
-
-// create fails with fs.ErrExist if there is such a file. It may succeed for two writers where there are
-// no links or conditional writes, which a job survives.
-func (s store) create(ctx context.Context, name string, data []byte) error {
-	return s.failure("write", name, s.place.Put(ctx, s.path(name), data, blob.Absent))
-}
-
 var errDamaged = errors.New("damaged")
 
 // maxFile bounds the JSON files. The plan of the most shards, with the longest keys, is a third of it.
@@ -113,11 +103,12 @@ func load[T any](ctx context.Context, st store, name string, into *T) error {
 	return nil
 }
 
-// save writes a JSON file by a store's create or replace.
-func save[T any](ctx context.Context, write func(context.Context, string, []byte) error, name string, v T) error {
+// save writes a JSON file. Under blob.Absent it fails with fs.ErrExist if there is one, but may succeed for
+// two writers where there are no links or conditional writes, which a job survives.
+func save[T any](ctx context.Context, st store, name string, v T, c blob.Condition) error {
 	data, err := json.MarshalIndent(v, "", "\t")
-	if err != nil {
-		return fmt.Errorf("write %q: %w", name, err)
+	if err == nil {
+		err = st.place.Put(ctx, st.path(name), append(data, '\n'), c)
 	}
-	return write(ctx, name, append(data, '\n'))
+	return st.failure("write", name, err)
 }

@@ -2,7 +2,6 @@ package shard
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,19 +14,17 @@ import (
 // its JSON without that field and without white space.
 var sumField = regexp.MustCompile(`,"sum":"([^"]*)"}$`)
 
-// saveSummed is save for a file that ends with a sum.
-func saveSummed[T any](ctx context.Context, write func(context.Context, string, []byte) error, name string, v T) error {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return fmt.Errorf("write %q: %w", name, err)
-	}
-	data = fmt.Appendf(data[:len(data)-1], `,"sum":%q}`, hexadecimal(xxhash.Sum64(data)))
-	return save(ctx, write, name, json.RawMessage(data))
-}
-
-// summed reads a T whose sum must be right. The first release wrote none: there, a field that is
+// summed is a T with its sum, which must be right. The first release wrote none: there, a field that is
 // not known is the only sign of one whose name was damaged.
-type summed[T any] struct{ into *T }
+type summed[T any] struct{ value *T }
+
+func (s *summed[T]) MarshalJSON() ([]byte, error) {
+	data, err := json.Marshal(s.value)
+	if err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(data[:len(data)-1], `,"sum":%q}`, hexadecimal(xxhash.Sum64(data))), nil
+}
 
 func (s *summed[T]) UnmarshalJSON(data []byte) error {
 	var compact bytes.Buffer
@@ -41,5 +38,5 @@ func (s *summed[T]) UnmarshalJSON(data []byte) error {
 	} else if hexadecimal(xxhash.Sum64String(string(data[:m[0]])+"}")) != string(data[m[2]:m[3]]) {
 		return errors.New("it has changed since it was written")
 	}
-	return decoder.Decode(s.into)
+	return decoder.Decode(s.value)
 }
