@@ -16,6 +16,8 @@ import (
 // titleLines is how far down a header is looked for.
 const titleLines = 10
 
+const scheme = `(?i:s3[an]?|gs|az|abfss?|wasbs?|file)://`
+
 var (
 	// errDocument is no fault: the file is one JSON object, which may name the files to read.
 	errDocument = errors.New("a document")
@@ -23,7 +25,7 @@ var (
 
 	longLine      = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ|-) +(-|[\d.]+ \w+)  \S+ +"?\w+://`)
 	awsLine       = regexp.MustCompile(`^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d +\d| {20,}PRE |Total Objects: )`)
-	addressLine   = regexp.MustCompile(`^"?(?i:s3[an]?|gs|az|abfss?|wasbs?|file)://`)
+	addressLine   = regexp.MustCompile(`^"?` + scheme)
 	batchLine     = regexp.MustCompile(`^"?([a-z0-9][a-z0-9._-]*|arn:[\w:/.-]+)"?([,;\t])"?[\w.~%/+*!'()=-]+"?([,;\t]"?[\w.+/=-]*"?)?$`)
 	ourFile       = regexp.MustCompile(`^s3scan (\w+) \d+\n`)
 	documentStart = regexp.MustCompile(`^\s*\{\s*("|$)`)

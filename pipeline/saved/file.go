@@ -72,6 +72,7 @@ func failed(path string, err error) error {
 // The content of an open file is parts that can be read side by side, once, or else a document.
 type content struct {
 	parts    []pipeline.Listing
+	text     *textFile // its one part, if it is of text
 	document io.Reader
 	closers  []io.Closer
 	blank    bool // it is text with no record
@@ -84,12 +85,9 @@ func (c *content) fields() pipeline.Fields {
 	return c.parts[0].Fields()
 }
 
-// text returns the file, if it is one of text.
-func (c *content) text() (f textFile, ok bool) {
-	if len(c.parts) == 1 {
-		f, ok = c.parts[0].(textFile)
-	}
-	return f, ok
+func (c *content) setText(r io.Reader, f *format) {
+	c.text = &textFile{r: r, format: *f}
+	c.parts = []pipeline.Listing{c.text}
 }
 
 func (c *content) close() {
@@ -103,24 +101,26 @@ func (c *content) close() {
 func (c *content) columns() ([]string, rows.Layout) {
 	if len(c.parts) > 0 {
 		if t, ok := c.parts[0].(rows.Table); ok {
-			return t.Columns()
+			names, layout := t.Columns()
+			return names, *layout
 		}
 	}
 	return nil, nil
 }
 
 func (c *content) readAs(layout rows.Layout) {
-	for i, part := range c.parts {
+	for _, part := range c.parts {
 		if t, ok := part.(rows.Table); ok {
-			c.parts[i] = t.With(layout)
+			_, own := t.Columns()
+			*own = layout
 		}
 	}
 }
 
 // isFragment reports whether the file is one of an Inventory's data files, in CSV or by its columns in Parquet.
 func (c *content) isFragment() bool {
-	if text, ok := c.text(); ok {
-		return text.allVersions && text.header == 0
+	if c.text != nil {
+		return c.text.allVersions && c.text.header == 0
 	}
 	names, _ := c.columns()
 	return slices.Contains(names, "bucket") && slices.ContainsFunc(names, func(name string) bool {
@@ -170,7 +170,7 @@ func (l *Listing) openContent(ctx context.Context, f file) (_ *content, err erro
 	case err != nil:
 		return nil, err
 	case f.format != nil:
-		c.parts = []pipeline.Listing{textFile{r: r, format: f.format}}
+		c.setText(r, f.format)
 		return c, nil
 	case !isParquet(head) && output.Ext(f.path) == "parquet" && len(head) <= len(parquetMagic):
 		return nil, io.ErrUnexpectedEOF
@@ -253,7 +253,7 @@ func (c *content) openText(raw *bufio.Reader, name, as string) error {
 		c.blank = true
 	default:
 		format.marked = format.marked || marked
-		c.parts = []pipeline.Listing{textFile{r: r, format: format}}
+		c.setText(r, format)
 	}
 	return nil
 }

@@ -26,10 +26,6 @@ type history struct {
 	deleted map[[2]uint64]int
 }
 
-func (f *format) cell(c rows.Column) int {
-	return slices.IndexFunc(f.names, func(name string) bool { named, ok := rows.Named(name); return ok && named == c })
-}
-
 // id stands for a key, or for one version of it.
 func (h *history) id(o *pipeline.Object, version string) [2]uint64 {
 	name := [3]string{o.Bucket, o.Key, version}
@@ -47,10 +43,10 @@ func (f *format) hasHistory() bool {
 
 // history reads the file through. Unless the user has said which it is, it refuses a list that
 // could be of all versions or of one moment's.
-func (f textFile) history(ctx context.Context, settled bool) (*history, error) {
-	h := &history{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, version: f.cell(rows.VersionID), deleted: map[[2]uint64]int{}}
+func (f *textFile) history(ctx context.Context, settled bool) (*history, error) {
+	h := &history{seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, version: rows.VersionID.In(f.names), deleted: map[[2]uint64]int{}}
 	h.names = slices.DeleteFunc(f.layout.For(0), func(p rows.Place) bool { return p.Column <= rows.Change || p.Column > rows.Key })
-	latest, marker, change := f.cell(rows.IsLatest), f.cell(rows.DeleteMarker), f.cell(rows.Change)
+	latest, marker, change := rows.IsLatest.In(f.names), rows.DeleteMarker.In(f.names), rows.Change.In(f.names)
 	if !f.layout.Has(rows.IsLatest) { // it is a list of one time
 		latest = -1
 	}

@@ -169,9 +169,9 @@ func (l *Listing) followIndex(at string, x index) error {
 	case "long":
 		return refusal.Of(errLong)
 	case "key":
-		known = keyLines('\n', true)
+		known = nameLines(rows.Key, '\n', true)
 	case "uri":
-		known = addressLines('\n', true)
+		known = nameLines(rows.URI, '\n', true)
 	case "s3batch":
 		known = batchManifest(",", '\n')
 	}

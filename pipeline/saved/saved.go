@@ -55,7 +55,7 @@ type Listing struct {
 	options        Options
 	path, found    string // as it was given, and the file that it led to
 	place          blob.Place
-	release        func() error
+	release        func()
 	readers        int
 	root           root
 	files          []file
@@ -108,7 +108,7 @@ func Open(ctx context.Context, path string, o Options) (*Listing, error) {
 		}
 	}
 	if err != nil {
-		_ = l.Close() // it was only read
+		l.release()
 		return nil, err
 	}
 	return l, nil
@@ -117,7 +117,7 @@ func Open(ctx context.Context, path string, o Options) (*Listing, error) {
 // Unopened stands for the listing at a path in a job that is only to be checked. It lacks no field, and
 // cannot be read.
 func Unopened(path string) *Listing {
-	return &Listing{path: path, found: path, fields: pipeline.AllFields, release: func() error { return nil }}
+	return &Listing{path: path, found: path, fields: pipeline.AllFields, release: func() {}}
 }
 
 func (l *Listing) open(ctx context.Context, path string) error {
@@ -132,19 +132,19 @@ func (l *Listing) open(ctx context.Context, path string) error {
 		return err
 	}
 	defer c.close()
-	switch text, isText := c.text(); {
+	switch {
 	case c.document == nil && len(c.parts) == 0 && namedAsDocument(path):
 		return io.ErrUnexpectedEOF
 	case c.blank && l.options.Format == "":
 		return refusal.Errorf("it is empty, which is also what a failed run leaves: if it lists no objects, say so with --from-format uri")
 	case l.options.Root != "" && (c.document != nil || len(c.parts) > 0 && c.fields()&pipeline.FieldBucket != 0):
 		return refusal.Errorf("it has whole addresses: leave out --from-root")
-	case isText && text.relative && l.options.Root == "":
+	case c.text != nil && c.text.relative && l.options.Root == "":
 		return refusal.Errorf("its names are relative to the folder that was listed: give that, as in --from-root s3://bucket/folder/")
 	case c.document == nil:
 		l.files, l.fields, l.coverage = []file{{path: path}}, c.fields(), record.CoverageOf(c.parts)
 		l.distinct = l.coverage != nil // one pass wrote it
-		if l.fragment = c.isFragment(); isText && text.wholeKeys {
+		if l.fragment = c.isFragment(); c.text != nil && c.text.wholeKeys {
 			l.root.folder = ""
 		}
 		l.noteVersions(c)
@@ -161,9 +161,9 @@ func (l *Listing) open(ctx context.Context, path string) error {
 
 func (l *Listing) noteVersions(c *content) {
 	_, layout := c.columns()
-	_, isText := c.text() // whose history settles it, unless it is part of a job
 	l.past = layout.Has(rows.VersionID)
-	l.unsettled = layout.Has(rows.IsLatest) && (!isText || l.distinct) && l.coverage == nil && l.inventory == nil && !l.fragment && l.options.Format != formatVersions
+	// The history of text settles it, unless that is part of a job.
+	l.unsettled = layout.Has(rows.IsLatest) && (c.text == nil || l.distinct) && l.coverage == nil && l.inventory == nil && !l.fragment && l.options.Format != formatVersions
 }
 
 // fieldsOfParts finds those that a manifest or an index has not given.
@@ -207,7 +207,7 @@ func (l *Listing) About() record.About {
 		about.Renew = func(ctx context.Context) error {
 			renewed, err := Open(ctx, l.path, l.options)
 			if err == nil {
-				_ = l.Close() // it was only read
+				l.release()
 				*l = *renewed
 			}
 			return err
@@ -220,7 +220,10 @@ func (l *Listing) About() record.About {
 func (l *Listing) Inventory() *Inventory { return l.inventory }
 
 // Close gives back the connections, or the disk space that the copy of a pipe took.
-func (l *Listing) Close() error { return l.release() }
+func (l *Listing) Close() error {
+	l.release()
+	return nil
+}
 
 // Read implements [pipeline.Listing]. It reads files and row groups side by side, and verifies the
 // sizes and checksums that a manifest or an index gives.
@@ -287,25 +290,17 @@ func (l *Listing) readFile(ctx context.Context, f file, fields pipeline.Fields, 
 // openWithHistory opens a file, and reads it through first if a record can undo an earlier one.
 func (l *Listing) openWithHistory(ctx context.Context, f file) (*content, error) {
 	c, err := l.openFile(ctx, f)
-	if err != nil {
-		return nil, err
+	if err != nil || c.text == nil || l.distinct || !c.text.hasHistory() {
+		return c, err
 	}
-	text, ok := c.text()
-	if !ok || l.distinct || !text.hasHistory() {
-		return c, nil
-	}
-	past, err := text.history(ctx, l.options.Format == formatAsOf || l.options.Format == formatVersions)
+	past, err := c.text.history(ctx, l.options.Format == formatAsOf || l.options.Format == formatVersions)
 	if c.close(); err != nil {
 		return nil, err
 	}
-	if c, err = l.openFile(ctx, f); err != nil {
-		return nil, err
+	if c, err = l.openFile(ctx, f); err == nil && c.text != nil {
+		c.text.past = past
 	}
-	if text, ok = c.text(); ok {
-		text.past = past
-		c.parts[0] = text
-	}
-	return c, nil
+	return c, err
 }
 
 // damaged takes away the mark of a refusal: a part that cannot be read leaves the list incomplete.

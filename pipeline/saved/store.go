@@ -13,7 +13,7 @@ import (
 )
 
 // openPlace returns the place of a listing's files, and how to let go of it.
-func openPlace(ctx context.Context, path string, o Options) (_ blob.Place, release func() error, _ error) {
+func openPlace(ctx context.Context, path string, o Options) (_ blob.Place, release func(), _ error) {
 	files := blob.New(o.Client, o.Effort)
 	place, err := files.At(path)
 	if err != nil {
@@ -22,11 +22,10 @@ func openPlace(ctx context.Context, path string, o Options) (_ blob.Place, relea
 	if !blob.IsAddress(path) {
 		if info, _ := place.Stat(ctx, path); info.Special {
 			copied, err := copyPipe(ctx, path)
-			return pipe{place, path, copied}, copied.Close, err
+			return pipe{place, path, copied}, func() { _ = copied.Close() }, err
 		}
 	}
-	letGo := files.Hold()
-	return place, func() error { letGo(); return nil }, nil
+	return place, files.Hold(), nil
 }
 
 func (l *Listing) exists(ctx context.Context, path string) (bool, error) {

@@ -70,7 +70,7 @@ func (t *table) format(end byte, decode func(string) (string, error)) (*format, 
 	for _, p := range layout {
 		read = max(read, p.Index+1)
 	}
-	version := (&format{names: t.names}).cell(rows.VersionID)
+	version := rows.VersionID.In(t.names)
 	read = max(read, version+1)
 	hasBucket := layout.Fields()&pipeline.FieldBucket != 0
 	return &format{end: end, quoted: true, header: t.header.number, names: t.names, layout: layout, split: func(cells []string, record string) ([]string, error) {

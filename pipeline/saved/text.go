@@ -39,27 +39,21 @@ type format struct {
 // A textFile is a [pipeline.Listing] that can be read once.
 type textFile struct {
 	r io.Reader
-	*format
+	format
 	past *history
 }
 
-func (f textFile) Fields() pipeline.Fields { return f.layout.Fields() }
+func (f *textFile) Fields() pipeline.Fields { return f.layout.Fields() }
 
-func (f textFile) Columns() ([]string, rows.Layout) { return f.names, f.layout }
-
-func (f textFile) With(layout rows.Layout) pipeline.Listing {
-	other := *f.format
-	other.layout, f.format = layout, &other
-	return f
-}
+func (f *textFile) Columns() ([]string, *rows.Layout) { return f.names, &f.layout }
 
 var errCut = errors.New("it has no line break at its end, so the file may be cut short: save the list again, or if the line is whole, add the break")
 
 // rows calls take with the cells of each wanted record, its line and its length.
-func (f textFile) rows(wanted func(string) bool, take func(cells []string, line, length int) error) error {
+func (f *textFile) rows(wanted func(string) bool, take func(cells []string, line, length int) error) error {
 	if f.walk != nil {
 		d := newJSONStream(f.r)
-		if err := d.each(f.format, func(cells ...string) error { return take(cells, 0, len(cells[0])+len(cells[len(cells)-1])) }); err != nil {
+		if err := d.each(&f.format, func(cells ...string) error { return take(cells, 0, len(cells[0])+len(cells[len(cells)-1])) }); err != nil {
 			return fmt.Errorf("line %d: %w", d.line(), err)
 		}
 		return nil
@@ -94,7 +88,7 @@ func (f textFile) rows(wanted func(string) bool, take func(cells []string, line,
 	}
 }
 
-func (f textFile) Read(_ context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
+func (f *textFile) Read(_ context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
 	layout, objects, held := f.layout.For(fields), make([]pipeline.Object, 0, rows.PerPage), 0
 	err := f.rows(nil, func(cells []string, line, length int) (err error) {
 		n := len(objects)
@@ -156,7 +150,7 @@ var sizeAfterSpace = regexp.MustCompile(` \d+$`)
 
 // openAddresses takes what looks like a row, or like two addresses, for one only where the user has said so.
 func openAddresses(h head) (*format, error) {
-	f := addressLines(h.end, h.literal())
+	f := nameLines(rows.URI, h.end, h.literal())
 	if h.table && h.end != 0 {
 		f, _ = (&table{comma: ",", names: []string{"uri"}}).format(h.end, nil) // the column is sound
 	}
@@ -177,28 +171,16 @@ func openAddresses(h head) (*format, error) {
 	return f, nil
 }
 
-var joinedAddress = regexp.MustCompile(`(?i)(?:s3[an]?|gs|az|abfss?|wasbs?|file)://`)
+var joinedAddress = regexp.MustCompile(scheme)
 
-func addressLines(end byte, literal bool) *format {
-	return &format{end: end, marked: true, layout: rows.Layout{{Column: rows.URI}}, split: func(cells []string, record string) ([]string, error) {
-		if isBlank(record) {
+// nameLines is the format with one address or one key a line. Only a key can be blank, or begin with a mark.
+func nameLines(column rows.Column, end byte, literal bool) *format {
+	return &format{end: end, marked: column == rows.URI, layout: cellsOf(column), split: func(cells []string, record string) ([]string, error) {
+		if column == rows.URI && isBlank(record) {
 			return cells, nil
 		}
-		address, err := unquote(record, end, literal)
-		if err != nil {
-			return nil, err
-		}
-		return append(cells, address), nil
-	}}
-}
-
-func keyLines(end byte, literal bool) *format {
-	return &format{end: end, layout: rows.Layout{{Column: rows.Key}}, split: func(cells []string, record string) ([]string, error) {
-		key, err := unquote(record, end, literal)
-		if err != nil {
-			return nil, err
-		}
-		return append(cells, key), nil
+		name, err := unquote(record, end, literal)
+		return append(cells, name), err
 	}}
 }
 
@@ -236,7 +218,7 @@ func showsKeys(h head) bool {
 
 // openKeys takes any line for a key only where the user has said so.
 func openKeys(h head) (*format, error) {
-	f := keyLines(h.end, h.literal())
+	f := nameLines(rows.Key, h.end, h.literal())
 	if split := f.split; !h.named {
 		f.split = func(cells []string, record string) ([]string, error) {
 			if !plainKey(record, h.end) {
@@ -248,6 +230,7 @@ func openKeys(h head) (*format, error) {
 	return f, nil
 }
 
+// openJSONLines takes the members from the first record. Its format serves one goroutine.
 func openJSONLines(h head) (*format, error) {
 	names := h.members()
 	if len(names) == 0 {
@@ -257,17 +240,12 @@ func openJSONLines(h head) (*format, error) {
 	if err != nil {
 		return nil, fmt.Errorf("line %d: %w", h.first().number, err)
 	}
-	return jsonLines(h.end, names, layout), nil
-}
-
-// jsonLines takes its members from the first record. It serves one goroutine.
-func jsonLines(end byte, names []string, layout rows.Layout) *format {
-	if !slices.ContainsFunc(layout, func(p rows.Place) bool { return p.Column == rows.Change }) { // only some records may have it
+	if !layout.Has(rows.Change) { // only some records may have it
 		layout, names = slices.Insert(layout, 0, rows.Place{Column: rows.Change, Index: len(names)}), append(names, "change")
 	}
 	members := map[string]json.RawMessage{}
-	f, read := &format{end: end, names: names, layout: layout}, slices.Clone(layout)
-	if i := f.cell(rows.VersionID); i >= 0 {
+	f, read := &format{end: h.end, names: names, layout: layout}, slices.Clone(layout)
+	if i := rows.VersionID.In(names); i >= 0 {
 		read = append(read, rows.Place{Column: rows.VersionID, Index: i})
 	}
 	f.split = func(cells []string, record string) ([]string, error) {
@@ -296,5 +274,5 @@ func jsonLines(end byte, names []string, layout rows.Layout) *format {
 		}
 		return cells, nil
 	}
-	return f
+	return f, nil
 }

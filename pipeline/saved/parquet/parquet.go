@@ -60,7 +60,7 @@ func RowGroups(r io.ReaderAt, size int64) (groups []pipeline.Listing, err error)
 		} else if len(g.Columns) <= columns[len(columns)-1].Index() {
 			return nil, errors.New("it is damaged: a row group lacks a column")
 		}
-		groups, total = append(groups, rowGroup{g.NumRows, g.Columns, columns, names, layout, memory, io.NewSectionReader(r, 0, size)}), total+g.NumRows
+		groups, total = append(groups, &rowGroup{g.NumRows, g.Columns, columns, names, layout, memory, io.NewSectionReader(r, 0, size)}), total+g.NumRows
 	}
 	if total != f.NumRows() {
 		return nil, fmt.Errorf("it is damaged: its row groups have %d rows, and should have %d", total, f.NumRows())
@@ -88,17 +88,12 @@ type rowGroup struct {
 	file    *io.SectionReader
 }
 
-func (g rowGroup) Fields() pipeline.Fields { return g.layout.Fields() }
+func (g *rowGroup) Fields() pipeline.Fields { return g.layout.Fields() }
 
-func (g rowGroup) Columns() ([]string, rows.Layout) { return g.names, g.layout }
-
-func (g rowGroup) With(layout rows.Layout) pipeline.Listing {
-	g.layout = layout
-	return g
-}
+func (g *rowGroup) Columns() ([]string, *rows.Layout) { return g.names, &g.layout }
 
 // pageBytes estimates the size of a page of each column, up to pageMemory.
-func (g rowGroup) pageBytes(layout rows.Layout) (size int64) {
+func (g *rowGroup) pageBytes(layout rows.Layout) (size int64) {
 	for _, p := range layout {
 		chunk, pages := &g.chunks[g.columns[p.Index].Index()].MetaData, int64(0)
 		for _, s := range chunk.EncodingStats {
@@ -109,7 +104,7 @@ func (g rowGroup) pageBytes(layout rows.Layout) (size int64) {
 	return min(size, pageMemory)
 }
 
-func (g rowGroup) Read(ctx context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
+func (g *rowGroup) Read(ctx context.Context, fields pipeline.Fields, emit func([]pipeline.Object) error) error {
 	layout := g.layout.For(fields)
 	weight := g.pageBytes(layout)
 	if err := g.memory.Acquire(ctx, weight); err != nil {

@@ -66,6 +66,11 @@ func Named(name string) (Column, bool) {
 	return c, ok
 }
 
+// In returns which of some names is the column's, or -1.
+func (c Column) In(names []string) int {
+	return slices.IndexFunc(names, func(name string) bool { named, ok := Named(name); return ok && named == c })
+}
+
 // IsURI reports whether the column holds whole addresses.
 func (c Column) IsURI() bool { return c == URI || c == versionURI }
 
@@ -122,10 +127,9 @@ func Find(names []string) (Layout, error) {
 	return layout, nil
 }
 
-// A Table is a part of a listing whose columns can be taken in another way.
+// A Table is a part of a listing whose columns can be taken in another way, by a change of its layout.
 type Table interface {
-	Columns() (names []string, layout Layout)
-	With(Layout) pipeline.Listing
+	Columns() (names []string, layout *Layout)
 }
 
 // Has reports whether a column is read.
@@ -138,7 +142,7 @@ func (l Layout) AsOf(names []string) (Layout, error) {
 	if !l.Has(IsLatest) {
 		return l, nil
 	}
-	id := slices.IndexFunc(names, func(name string) bool { c, ok := Named(name); return ok && c == VersionID })
+	id := VersionID.In(names)
 	if id < 0 {
 		return nil, errors.New("it has no version_id, so its old versions would pass for the current objects: save it with that column")
 	}
