@@ -57,7 +57,7 @@ func (s sink) create(ctx context.Context, pass *flow.Pass) (*Destination, error)
 	if _, isStream := dst.sink.(stream); isStream {
 		return dst, nil
 	}
-	if kind, _ := sealed.KindAt(ctx, place, s.Path); kind != "" {
+	if kind, _ := sealed.KindAt(ctx, pass.Files, s.Path); kind != "" {
 		err = refusal.Errorf("the output would replace the %s file %q: give another name", kind, s.Path)
 	} else if l, isList := s.result.(*list); isList && pass.Unloaded() && unchanged != blob.Absent {
 		err = s.checkLoaded(ctx, place, l.format, pass.Schema())

@@ -154,13 +154,13 @@ func (c *comparison) note(change func()) {
 	change()
 }
 
-// known returns a new reader of the state that the round began with. Entries for versions say nothing of
+// known returns the entries of the state that the round began with. Entries for versions say nothing of
 // keys, nor the other way round.
-func (c *comparison) known() *tableReader {
+func (c *comparison) known() table {
 	if c.last.ByVersion != c.byVersion {
-		return table{}.reader()
+		return table{}
 	}
-	return c.stored.reader()
+	return c.stored.table
 }
 
 var errNotWhole = errors.New("the listing is not complete")

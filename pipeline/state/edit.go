@@ -185,14 +185,14 @@ type keys struct {
 func (keys) Fields() record.Fields { return record.FieldBucket | record.FieldKey }
 
 func (k keys) Read(ctx context.Context, _ record.Fields, emit func([]record.Object) error) error {
-	in, page := k.reader(), []record.Object{}
-	err := in.next()
-	for ; err == nil && !in.ended; err = cmp.Or(err, in.next()) {
-		o := k.objectAt(in.path)
+	var page []record.Object
+	err := k.each(func(e *entry) (err error) {
+		o := k.objectAt(e.path)
 		if page = append(page, record.Object{Bucket: o.Bucket, Key: o.Key}); len(page) == pageObjects {
 			page, err = page[:0], cmp.Or(ctx.Err(), emit(page))
 		}
-	}
+		return err
+	})
 	if err != nil {
 		return err
 	}

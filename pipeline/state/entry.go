@@ -97,20 +97,13 @@ func (e *entry) readValue(b []byte) error {
 	if len(b) == 0 {
 		return block.ErrCorrupt
 	}
-	bits, b, n := b[0], b[1:], 1
-	number := func() (v uint64) {
-		if n > 0 {
-			v, n = binary.Uvarint(b)
-			b = b[max(n, 0):]
-		}
-		return v
-	}
+	bits, in := b[0], block.Reader{Rest: b[1:]}
 	e.timed, e.status = bits&timedBit != 0, status{due: record.Change(bits & dueBits), aside: bits&asideBit != 0, offered: bits&offeredBit != 0, had: bits&hadBit != 0}
 	if e.due != 0 {
-		e.attempts = int(number())
+		e.attempts = int(in.Uvarint())
 	}
-	e.size = int64(number()) - 1
-	if e.tag = b; n <= 0 {
+	e.size = int64(in.Uvarint()) - 1
+	if e.tag = in.Rest; in.Bad {
 		return block.ErrCorrupt
 	}
 	return nil

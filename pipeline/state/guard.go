@@ -35,11 +35,7 @@ func (s *step) guard(ctx context.Context, files blob.Store, size int64) error {
 
 // checkOut refuses to replace anything at Out but a state of this job.
 func (s *step) checkOut(ctx context.Context, fingerprints ...string) error {
-	place, err := blob.Store{}.At(s.Out)
-	if err != nil {
-		return err
-	}
-	if name, filled := sealed.KindAt(ctx, place, s.Out); filled && name != kind.Name {
+	if name, filled := sealed.KindAt(ctx, blob.Store{}, s.Out); filled && name != kind.Name {
 		return kind.Refuse(s.Out, errors.New("it is no state file, and would be replaced: give another name"))
 	}
 	if other, _ := kind.Open(ctx, blob.Store{}, s.Out, ""); other != nil { // a damaged one is of no use to anyone
@@ -53,11 +49,7 @@ func (s *step) checkOut(ctx context.Context, fingerprints ...string) error {
 
 // checkProgress refuses to replace a file of someone else's with a state's progress.
 func checkProgress(ctx context.Context, files blob.Store, path string) error {
-	place, err := files.At(path)
-	if err != nil {
-		return err
-	}
-	if name, filled := sealed.KindAt(ctx, place, path+progressSuffix); filled && name != progressKind.Name {
+	if name, filled := sealed.KindAt(ctx, files, path+progressSuffix); filled && name != progressKind.Name {
 		return kind.Refuse(path, fmt.Errorf("its progress is recorded in %q, which is someone else's: give the state another name", path+progressSuffix))
 	}
 	return nil
@@ -70,13 +62,6 @@ func unsafe(path string, why error) error {
 func overtaken(err error) error {
 	if errors.Is(err, blob.ErrChanged) || errors.Is(err, fs.ErrExist) {
 		return ErrOvertaken
-	}
-	return err
-}
-
-func ignoreAbsent(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
 	}
 	return err
 }

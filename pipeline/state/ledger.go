@@ -20,7 +20,7 @@ type ledger struct {
 
 	through []byte       // what has been recorded
 	cursor  *tableReader // in base, at the last of the exceptions
-	except  *draft       // the marks since base was made, or nil
+	except  *tableWriter // the marks since base was made, or nil
 
 	spent     int64          // on files of progress since then, in bytes
 	unchanged blob.Condition // of that file; zero if it is not known
@@ -28,7 +28,7 @@ type ledger struct {
 
 // base returns the table that the progress applies to.
 func (l *ledger) base() table {
-	if l.draft.body != nil {
+	if l.draft.file != nil {
 		return l.draft
 	}
 	return l.stored.table
@@ -62,7 +62,7 @@ func (l *ledger) commit(ctx context.Context, through []byte) error {
 func (l *ledger) collect(ctx context.Context, p progress) (table, error) {
 	err := l.marks.drain(ctx, func(mark *entry) (err error) {
 		if l.except == nil {
-			if l.except, err = newDraft(l.TempDir); err != nil {
+			if l.except, err = newTableWriter(l.TempDir); err != nil {
 				return err
 			}
 			l.cursor = l.base().reader()
@@ -131,12 +131,9 @@ func (l *ledger) storeProgress(ctx context.Context, p progress, except table) er
 	if current, err := l.stored.isCurrent(ctx, files, l.path); err != nil || !current {
 		return cmp.Or(err, ErrOvertaken)
 	}
-	place, err := files.At(name)
-	if err == nil && l.unchanged == (blob.Condition{}) {
-		info, statErr := place.Stat(ctx, name)
-		if l.unchanged, err = info.Unchanged(), ignoreAbsent(statErr); statErr != nil {
-			l.unchanged = blob.Absent
-		}
+	var err error
+	if l.unchanged == (blob.Condition{}) {
+		l.unchanged, err = files.Unchanged(ctx, name)
 	}
 	if err == nil {
 		l.spent += except.size()
@@ -151,24 +148,4 @@ func (l *ledger) close() {
 		t.close()
 		l.except = nil
 	}
-}
-
-// A tally counts entries.
-type tally struct{ loaded, waiting, failed, aside int64 }
-
-func (t *tally) add(e *entry) {
-	switch {
-	case e.due == 0:
-		t.loaded++
-	case e.aside:
-		t.aside++
-	case e.attempts > 0:
-		t.failed++
-	default:
-		t.waiting++
-	}
-}
-
-func (t *tally) fill(c *record.Changes) {
-	c.Remembered, c.Waiting, c.SetAside = t.loaded, t.waiting+t.failed, t.aside
 }

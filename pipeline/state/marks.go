@@ -1,12 +1,12 @@
 package state
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/sorted"
@@ -25,7 +25,7 @@ func (c *comparison) Fail(o record.Object, _ error) { c.marks.add(o.Bucket, c.ke
 // marks holds the objects that the consumer has not loaded, any number in a fixed amount of memory.
 type marks struct {
 	mu     sync.Mutex
-	batch  []record.Object // with the attempts for a size
+	batch  []record.Object // with the attempts for a time, so that a failure is the record that counts
 	sorter sorted.Sorter
 	err    error
 }
@@ -38,7 +38,7 @@ func (m *marks) add(bucket, key string, attempts int64) {
 	if m.err != nil {
 		return
 	}
-	if m.batch = append(m.batch, record.Object{Bucket: strings.Clone(bucket), Key: strings.Clone(key), Size: attempts}); len(m.batch) == pageObjects {
+	if m.batch = append(m.batch, record.Object{Bucket: strings.Clone(bucket), Key: strings.Clone(key), Modified: time.Unix(attempts, 0)}); len(m.batch) == pageObjects {
 		m.flush()
 	}
 }
@@ -56,30 +56,14 @@ func (m *marks) drain(ctx context.Context, take func(*entry) error) error {
 	if m.flush(); m.err != nil {
 		return m.err
 	}
-	last := entry{status: status{due: record.Added}}
-	var path []byte
-	give := func() error {
-		if last.path == nil {
-			return nil
+	mark := entry{status: status{due: record.Added}}
+	return m.sorter.EachOnce(ctx, func(objects []record.Object) (err error) {
+		for i := 0; err == nil && i < len(objects); i++ {
+			mark.path, mark.attempts = paths{}.appendPath(mark.path[:0], &objects[i]), int(objects[i].Modified.Unix())
+			err = take(&mark)
 		}
-		return take(&last)
-	}
-	err := m.sorter.Each(ctx, func(objects []record.Object) error {
-		for i := range objects {
-			if path = (paths{}).appendPath(path[:0], &objects[i]); !bytes.Equal(path, last.path) {
-				if err := give(); err != nil {
-					return err
-				}
-				last.path, last.attempts = append(last.path[:0], path...), 0
-			}
-			last.attempts = max(last.attempts, int(objects[i].Size))
-		}
-		return nil
-	})
-	if err != nil {
 		return err
-	}
-	return give()
+	}, nil)
 }
 
 func (m *marks) close() {

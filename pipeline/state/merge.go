@@ -25,7 +25,7 @@ type merger struct {
 	take               func(record.Batch) error
 	q                  *question.Question
 	known              *tableReader // at the first entry that the listing has not reached
-	draft              *draft
+	draft              *tableWriter
 	bounded, unbounded *question.Selector
 	witness            witness
 	unlisted           []string
@@ -48,12 +48,12 @@ type merger struct {
 
 func (c *comparison) newMerger(take func(record.Batch) error) (*merger, error) {
 	report, q := c.Stream.Report(), c.Question()
-	draft, err := newDraft(c.TempDir)
+	draft, err := newTableWriter(c.TempDir)
 	if err != nil {
 		return nil, c.writeError(err)
 	}
 	m := &merger{
-		comparison: c, take: take, q: q, known: c.known(), draft: draft, bounded: q.Bounded().NewSelector(), unbounded: q.Unbounded().NewSelector(),
+		comparison: c, take: take, q: q, known: c.known().reader(), draft: draft, bounded: q.Bounded().NewSelector(), unbounded: q.Unbounded().NewSelector(),
 		witness: witness{selector: q.NewSelector(), listed: report.Time}, unlisted: report.Unlisted,
 		differs: c.last.Asked == nil || c.last.Run != "" || c.last.Begun.After(q.Now) || c.adopted || c.reopens || c.last.Left > 0 || c.last.Filed && !c.filed,
 	}

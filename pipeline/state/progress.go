@@ -2,7 +2,6 @@ package state
 
 import (
 	"bytes"
-	"cmp"
 
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 	"github.com/s3scan/s3scan/pipeline/internal/sealed"
@@ -37,23 +36,22 @@ func (p progress) fail(s *status) {
 
 // settle gives the entries of a table as they are after the progress.
 func (p progress) settle(entries, except table, add func(*entry) error) error {
-	in, marks := entries.reader(), except.reader()
-	err := in.next()
-	for ; err == nil && !in.ended; err = cmp.Or(err, in.next()) {
-		if in.offered && p.covers(in.path) {
-			marked, err := marks.seek(in.path)
-			switch in.offered = false; {
-			case err != nil:
-				return err
-			case !marked && in.due == record.Deleted:
-				continue
-			case !marked:
-				in.status = status{}
-			case marks.attempts > 0:
-				p.fail(&in.status)
-			}
+	marks := except.reader()
+	return entries.each(func(e *entry) error {
+		if !e.offered || !p.covers(e.path) {
+			return add(e)
 		}
-		err = add(&in.entry)
-	}
-	return err
+		marked, err := marks.seek(e.path)
+		switch e.offered = false; {
+		case err != nil:
+			return err
+		case !marked && e.due == record.Deleted:
+			return nil
+		case !marked:
+			e.status = status{}
+		case marks.attempts > 0:
+			p.fail(&e.status)
+		}
+		return add(e)
+	})
 }

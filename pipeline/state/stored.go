@@ -1,87 +1,13 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
-	"github.com/s3scan/s3scan/pipeline/internal/scratch"
 )
-
-// A table is entries in a local file. The zero table has none. It must be closed.
-type table struct {
-	body  *io.SectionReader
-	first bool // it is of version 1
-	file  io.Closer
-}
-
-func (t table) reader() *tableReader {
-	if t.body == nil {
-		return &tableReader{ended: true}
-	}
-	return newTableReader(io.NewSectionReader(t.body, 0, t.body.Size()), t.first)
-}
-
-func (t table) size() int64 {
-	if t.body == nil {
-		return 0
-	}
-	return t.body.Size()
-}
-
-func (t *table) close() {
-	if t.file != nil {
-		_ = t.file.Close() // its content is no longer wanted
-	}
-	*t = table{}
-}
-
-// A draft is a table that is being written.
-type draft struct {
-	*tableWriter
-	file *scratch.File
-}
-
-func newDraft(tempDir string) (*draft, error) {
-	file, err := scratch.Create(tempDir, "state")
-	if err != nil {
-		return nil, err
-	}
-	return &draft{newTableWriter(file), file}, nil
-}
-
-// table returns all that has been added. Closing it closes the draft.
-func (d *draft) table() (table, error) {
-	err := d.flush()
-	size, seekErr := d.file.Seek(0, io.SeekCurrent)
-	return table{body: io.NewSectionReader(d.file, 0, size), file: d.file}, cmp.Or(err, seekErr)
-}
-
-// makeTable returns the table that fill writes.
-func makeTable(tempDir string, fill func(add func(*entry) error) error) (table, error) {
-	d, err := newDraft(tempDir)
-	if err != nil {
-		return table{}, err
-	}
-	err = fill(d.add)
-	t, flushErr := d.table()
-	if err = cmp.Or(err, flushErr); err != nil {
-		t.close()
-	}
-	return t, err
-}
-
-func (t table) copyTo(w io.Writer) error {
-	if t.body == nil {
-		return nil
-	}
-	_, err := io.CopyBuffer(w, io.NewSectionReader(t.body, 0, t.body.Size()), make([]byte, chunkSize))
-	return err
-}
 
 // A stored is a state as it is in its place, with a copy of its entries at hand.
 type stored struct {
@@ -100,7 +26,7 @@ func load(ctx context.Context, files blob.Store, path, tempDir string, now time.
 	if err != nil || in == nil {
 		return &stored{unchanged: blob.Absent, basis: "no state"}, err
 	}
-	s := &stored{in.Header, table{in.Body, in.Version == 1, in}, in.Unchanged, in.Seal}
+	s := &stored{in.Header, table{*in.Body, in.Version == 1, in}, in.Unchanged, in.Seal}
 	if s.first {
 		s.fromFirstVersion(now)
 	}
@@ -112,7 +38,7 @@ func load(ctx context.Context, files blob.Store, path, tempDir string, now time.
 		defer p.Close()
 		if old := s.table; p.Header.Run == s.Run {
 			defer old.close()
-			s.table, err = makeTable(tempDir, func(add func(*entry) error) error { return p.Header.settle(old, table{body: p.Body}, add) })
+			s.table, err = makeTable(tempDir, func(add func(*entry) error) error { return p.Header.settle(old, table{body: *p.Body}, add) })
 		}
 	}
 	if err != nil {
@@ -123,12 +49,8 @@ func load(ctx context.Context, files blob.Store, path, tempDir string, now time.
 
 // isCurrent reports whether the place still holds s, without reading it.
 func (s *stored) isCurrent(ctx context.Context, files blob.Store, path string) (bool, error) {
-	place, err := files.At(path)
-	if err != nil {
-		return false, err
-	}
-	info, err := place.Stat(ctx, path)
-	return err == nil && info.Unchanged() == s.unchanged, ignoreAbsent(err)
+	now, err := files.Unchanged(ctx, path)
+	return err == nil && s.exists() && now == s.unchanged, err
 }
 
 // replace writes a state in place of s, which then stands for it and owns the table.

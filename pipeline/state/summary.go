@@ -13,6 +13,7 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/internal/blob"
+	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
 
 // A Summary is what a state holds. A zero time is one that it does not have. It must be closed.
@@ -43,11 +44,7 @@ func Show(ctx context.Context, path string, client *s3.Client, effort lister.Opt
 		return nil, kind.Refuse(path, fs.ErrNotExist)
 	}
 	var t tally
-	in := s.reader()
-	for err = in.next(); err == nil && !in.ended; err = in.next() {
-		t.add(&in.entry)
-	}
-	if err != nil {
+	if err := s.each(func(e *entry) error { t.add(e); return nil }); err != nil {
 		s.close()
 		return nil, kind.Refuse(path, err)
 	}
@@ -76,3 +73,23 @@ func (s *Summary) Failures() iter.Seq2[pipeline.Failure, error] {
 
 // Close gives back the copy of the state.
 func (s *Summary) Close() { s.stored.close() }
+
+// A tally counts entries.
+type tally struct{ loaded, waiting, failed, aside int64 }
+
+func (t *tally) add(e *entry) {
+	switch {
+	case e.due == 0:
+		t.loaded++
+	case e.aside:
+		t.aside++
+	case e.attempts > 0:
+		t.failed++
+	default:
+		t.waiting++
+	}
+}
+
+func (t *tally) fill(c *record.Changes) {
+	c.Remembered, c.Waiting, c.SetAside = t.loaded, t.waiting+t.failed, t.aside
+}

@@ -27,26 +27,24 @@ type survey struct {
 
 func (c *comparison) survey(ctx context.Context) (s survey, _ error) {
 	s = survey{map[string][]string{}, dueKeys{prefixes: map[string][]string{}}, map[int]int64{}}
-	apart, known := cmp.Or(max(c.last.PerPage, 0), pageObjects), c.known()
-	for n := 1; ; n++ {
-		if err := known.next(); err != nil {
-			return s, c.readError(err)
-		} else if known.ended {
-			return s, nil
-		}
-		if known.due != 0 { // also if it is set aside: it may have been mended, and must not drop out with the window
-			if s.due.add(c.objectAt(known.path)); known.attempts > 0 && !c.keepsAside(known.status) {
-				s.failed[known.attempts]++
+	apart, n := cmp.Or(max(c.last.PerPage, 0), pageObjects), 0
+	err := c.known().each(func(e *entry) error {
+		if e.due != 0 { // also if it is set aside: it may have been mended, and must not drop out with the window
+			if s.due.add(c.objectAt(e.path)); e.attempts > 0 && !c.keepsAside(e.status) {
+				s.failed[e.attempts]++
 			}
 		}
-		if n%apart == 0 {
-			o := c.objectAt(known.path)
-			s.cuts[o.Bucket] = append(s.cuts[o.Bucket], o.Key)
-			if err := ctx.Err(); err != nil {
-				return s, err
-			}
+		if n++; n%apart != 0 {
+			return nil
 		}
+		o := c.objectAt(e.path)
+		s.cuts[o.Bucket] = append(s.cuts[o.Bucket], o.Key)
+		return ctx.Err()
+	})
+	if err != nil {
+		return s, cmp.Or(ctx.Err(), c.readError(err))
 	}
+	return s, nil
 }
 
 // mostDue is how many objects are asked for by name. For more, their folders are, and then the folders above.

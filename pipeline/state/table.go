@@ -1,8 +1,8 @@
 package state
 
 import (
-	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/s3scan/s3scan/pipeline/internal/block"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
+	"github.com/s3scan/s3scan/pipeline/internal/scratch"
 )
 
 // The body of a state file is a table: frames, each a chunk of entries compressed with zstd. The
@@ -27,9 +28,57 @@ const (
 	maxChunk = 64 << 20
 )
 
+// A table is entries in a local file. The zero table has none. It must be closed.
+type table struct {
+	body  io.SectionReader
+	first bool // it is of version 1
+	file  io.Closer
+}
+
+func (t table) size() int64 { return t.body.Size() }
+
+func (t table) reader() *tableReader { return newTableReader(&t.body, t.first) }
+
+// each calls take with every entry, which is valid only during the call.
+func (t table) each(take func(*entry) error) error {
+	for in := t.reader(); ; {
+		if err := in.next(); err != nil || in.ended {
+			return err
+		} else if err := take(&in.entry); err != nil {
+			return err
+		}
+	}
+}
+
+func (t table) copyTo(w io.Writer) error {
+	_, err := io.CopyBuffer(w, &t.body, make([]byte, chunkSize))
+	return err
+}
+
+func (t *table) close() {
+	if t.file != nil {
+		_ = t.file.Close() // its content is no longer wanted
+	}
+	*t = table{}
+}
+
+// makeTable returns the table that fill writes.
+func makeTable(tempDir string, fill func(add func(*entry) error) error) (table, error) {
+	w, err := newTableWriter(tempDir)
+	if err != nil {
+		return table{}, err
+	}
+	err = fill(w.add)
+	t, flushErr := w.table()
+	if err = cmp.Or(err, flushErr); err != nil {
+		t.close()
+	}
+	return t, err
+}
+
 // A tableWriter compresses and writes each chunk while the next is being filled.
 type tableWriter struct {
-	w            io.Writer
+	file         *scratch.File
 	last         []byte
 	chunk, value []byte
 
@@ -39,22 +88,23 @@ type tableWriter struct {
 	err           error
 }
 
-func newTableWriter(w io.Writer) *tableWriter {
-	t := &tableWriter{w: w}
+func newTableWriter(tempDir string) (*tableWriter, error) {
+	file, err := scratch.Create(tempDir, "state")
+	if err != nil {
+		return nil, err
+	}
+	t := &tableWriter{file: file}
 	t.encoder, t.err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 		zstd.WithWindowSize(chunkSize), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
-	return t
+	return t, nil
 }
 
 // add takes entries in order.
 func (t *tableWriter) add(e *entry) error {
 	shared := keypath.Shared(t.last, e.path)
-	rest := e.path[shared:]
-	t.last = append(t.last[:shared], rest...)
-	c := binary.AppendUvarint(t.chunk, uint64(shared))
-	c = append(binary.AppendUvarint(c, uint64(len(rest))), rest...)
-	t.value = e.appendValue(t.value[:0])
-	t.chunk = append(binary.AppendUvarint(c, uint64(len(t.value))), t.value...)
+	t.last, t.value = append(t.last[:shared], e.path[shared:]...), e.appendValue(t.value[:0])
+	t.chunk = binary.AppendUvarint(t.chunk, uint64(shared))
+	t.chunk = block.AppendPart(block.AppendPart(t.chunk, e.path[shared:]), t.value)
 	if len(t.chunk) < chunkSize {
 		return nil
 	}
@@ -68,16 +118,17 @@ func (t *tableWriter) cut() error {
 	t.chunk, t.spare = t.spare[:0], t.chunk
 	t.writing.Go(func() {
 		t.packed = t.encoder.EncodeAll(t.spare, t.packed[:0])
-		t.err = block.WriteFrame(t.w, t.packed)
+		t.err = block.WriteFrame(t.file, t.packed)
 	})
 	return nil
 }
 
-// flush writes what is left, and waits for that.
-func (t *tableWriter) flush() error {
+// table returns all that has been added. Closing it closes the writer.
+func (t *tableWriter) table() (table, error) {
 	_ = t.cut() // its error is t.err
 	t.writing.Wait()
-	return t.err
+	size, err := t.file.Seek(0, io.SeekCurrent)
+	return table{body: *io.NewSectionReader(t.file, 0, size), file: t.file}, cmp.Or(t.err, err)
 }
 
 // A tableReader is a position in a table. It starts before the first entry.
@@ -86,13 +137,14 @@ type tableReader struct {
 	ended bool
 	first bool // the table is of version 1
 
-	in                  io.Reader
-	decoder             *zstd.Decoder
-	packed, chunk, rest []byte
+	in            io.Reader
+	decoder       *zstd.Decoder
+	packed, chunk []byte
+	rest          block.Reader // of the chunk
 }
 
 func newTableReader(r io.Reader, first bool) *tableReader {
-	return &tableReader{first: first, in: bufio.NewReaderSize(r, chunkSize)}
+	return &tableReader{first: first, in: r}
 }
 
 // seek moves to the first entry that is not before path, and reports whether that is path's.
@@ -111,21 +163,16 @@ func (t *tableReader) seek(path []byte) (found bool, err error) {
 func (t *tableReader) next() error {
 	if t.ended {
 		return nil
-	} else if len(t.rest) == 0 {
+	} else if len(t.rest.Rest) == 0 {
 		if err := t.nextChunk(); err != nil || t.ended {
 			return err
 		}
 	}
-	shared, n := binary.Uvarint(t.rest)
-	if n <= 0 || shared > uint64(len(t.path)) {
+	shared, suffix, value := t.rest.Uvarint(), t.rest.Part(), t.rest.Part()
+	if t.rest.Bad || shared > uint64(len(t.path)) {
 		return block.ErrCorrupt
 	}
-	suffix, rest, ok1 := cutPart(t.rest[n:])
-	value, rest, ok2 := cutPart(rest)
-	if !ok1 || !ok2 {
-		return block.ErrCorrupt
-	}
-	if t.path, t.rest = append(t.path[:shared], suffix...), rest; t.first {
+	if t.path = append(t.path[:shared], suffix...); t.first {
 		t.readFirstValue(value)
 		return nil
 	}
@@ -145,14 +192,6 @@ func (t *tableReader) nextChunk() (err error) {
 		}
 	}
 	t.chunk, err = t.decoder.DecodeAll(t.packed, t.chunk[:0])
-	t.rest = t.chunk
+	t.rest = block.Reader{Rest: t.chunk}
 	return err
-}
-
-func cutPart(b []byte) (part, rest []byte, ok bool) {
-	size, n := binary.Uvarint(b)
-	if n <= 0 || size > uint64(len(b)-n) {
-		return nil, nil, false
-	}
-	return b[n:][:size], b[n:][size:], true
 }

@@ -9,7 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -146,6 +146,19 @@ func (s Store) At(name string) (Place, error) {
 	return nil, refusal.Errorf("there is no driver that keeps files at such an address")
 }
 
+// Unchanged returns the condition that a name still holds what it does now, which may be nothing.
+func (s Store) Unchanged(ctx context.Context, name string) (Condition, error) {
+	place, err := s.At(name)
+	if err != nil {
+		return Condition{}, err
+	}
+	info, err := place.Stat(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Absent, nil
+	}
+	return info.Unchanged(), err
+}
+
 // InS3 reports whether name is an address in S3.
 func InS3(name string) bool {
 	bucket, _, err := match.SplitURI(name)
@@ -179,22 +192,14 @@ func (s Store) Hold() (release func()) {
 
 // Monitor has the logger told if requests are held up, until stop is called.
 func (s Store) Monitor(ctx context.Context) (stop func()) {
-	var log *slog.Logger
-	if s.bucket != nil {
-		log = s.bucket.effort.Logger
+	if s.bucket == nil {
+		return func() {}
 	}
-	started := s.counts()
-	return monitor.Start(ctx, log, func() monitor.Sample {
-		c := s.counts()
+	started := s.bucket.Conn.Counts()
+	return monitor.Start(ctx, s.bucket.effort.Logger, func() monitor.Sample {
+		c := s.bucket.Conn.Counts()
 		return monitor.Sample{Requests: c.Requests, Retries: c.Retries, Throttled: c.Throttled, Received: s.bucket.moved.Load(), Waiting: c == started}
 	}, nil)
-}
-
-func (s Store) counts() s3conn.Counts {
-	if s.bucket == nil {
-		return s3conn.Counts{}
-	}
-	return s.bucket.Conn.Counts()
 }
 
 // Server names the server that a client asks, without anything secret. It is "" if there is none.

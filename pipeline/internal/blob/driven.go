@@ -15,25 +15,21 @@ type driven struct{ *bucket }
 
 // A spool keeps a file in the temporary folder until its Commit.
 type spool struct {
-	file    *scratch.File
-	size    int64
+	*scratch.File
 	send    func(*io.SectionReader) (string, error)
 	version string
 }
 
-func (s *spool) Write(p []byte) (int, error) {
-	n, err := s.file.Write(p)
-	s.size += int64(n)
-	return n, err
-}
-
-func (s *spool) Commit() (err error) {
+func (s *spool) Commit() error {
 	defer s.Abort()
-	s.version, err = s.send(io.NewSectionReader(s.file, 0, s.size))
+	size, err := s.Seek(0, io.SeekCurrent)
+	if err == nil {
+		s.version, err = s.send(io.NewSectionReader(s, 0, size))
+	}
 	return err
 }
 
-func (s *spool) Abort()               { _ = s.file.Close() } // a second time does no harm
+func (s *spool) Abort()               { _ = s.Close() } // a second time does no harm
 func (s *spool) Unchanged() Condition { return Condition{IfMatch: s.version} }
 
 func (d driven) Create(ctx context.Context, name string, c Condition) (File, error) {
@@ -41,7 +37,7 @@ func (d driven) Create(ctx context.Context, name string, c Condition) (File, err
 	if err != nil {
 		return nil, fmt.Errorf("keep it in the temporary folder: %w", err)
 	}
-	return &spool{file: file, send: func(content *io.SectionReader) (string, error) { return d.object(name).Send(ctx, content, c) }}, nil
+	return &spool{File: file, send: func(content *io.SectionReader) (string, error) { return d.object(name).Send(ctx, content, c) }}, nil
 }
 
 // Rehearse learns what a read can tell. The right to write shows only in writing.

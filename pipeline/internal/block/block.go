@@ -54,9 +54,7 @@ func (b *Builder) AddAll(objects []record.Object) {
 		if i == 0 || !sameContext(o, &objects[i-1]) {
 			r.context = appendContext(r.context[:0], o)
 		}
-		f := binary.AppendVarint(r.fields[:0], o.Size)
-		f = binary.AppendVarint(f, o.Modified.Unix())
-		f = binary.AppendUvarint(f, uint64(o.Modified.Nanosecond()))
+		f := appendTime(binary.AppendVarint(r.fields[:0], o.Size), o.Modified)
 		r.fields = append(appendKind(f, o), o.ETag...)
 		b.Add(r)
 	}
@@ -71,20 +69,16 @@ func sameContext(a, b *record.Object) bool {
 
 func appendContext(b []byte, o *record.Object) []byte {
 	b = binary.AppendUvarint(b, uint64(len(o.Bucket)))
-	b = appendPart(b, o.StorageClass)
+	b = AppendPart(b, o.StorageClass)
 	b = binary.AppendUvarint(b, uint64(len(o.Partitions)))
 	for _, p := range o.Partitions {
 		var null byte
 		if p.Null {
 			null = 1
 		}
-		b = append(appendPart(appendPart(b, p.Name), p.Value), null)
+		b = append(AppendPart(AppendPart(b, p.Name), p.Value), null)
 	}
 	return b
-}
-
-func appendPart[T string | []byte](b []byte, part T) []byte {
-	return append(binary.AppendUvarint(b, uint64(len(part))), part...)
 }
 
 // Add appends a record that a Cursor has read.
@@ -95,15 +89,15 @@ func (b *Builder) Add(r *Record) {
 	}
 	b.count++
 	shared := keypath.Shared(b.last.Path, r.Path)
-	b.buf = appendPart(binary.AppendUvarint(b.buf, uint64(shared)), r.Path[shared:])
+	b.buf = AppendPart(binary.AppendUvarint(b.buf, uint64(shared)), r.Path[shared:])
 	b.last.Path = append(b.last.Path[:shared], r.Path[shared:]...)
 	if bytes.Equal(r.context, b.last.context) {
 		b.buf = append(b.buf, 0)
 	} else {
-		b.buf = appendPart(b.buf, r.context)
+		b.buf = AppendPart(b.buf, r.context)
 		b.last.context = append(b.last.context[:0], r.context...)
 	}
-	b.buf = appendPart(b.buf, r.fields)
+	b.buf = AppendPart(b.buf, r.fields)
 }
 
 // Len returns the number of records added since the last Finish.
@@ -125,7 +119,7 @@ func (b *Builder) Finish() (data, last []byte) {
 type Cursor struct {
 	Record
 
-	in         reader
+	in         Reader
 	left       int
 	newContext bool
 }
@@ -142,7 +136,7 @@ func (c *Cursor) Reset(data []byte) error {
 	if uint64(count) > uint64(len(data)) {
 		return ErrCorrupt
 	}
-	*c = Cursor{Record: Record{Path: c.Path[:0]}, in: reader{rest: data[headerSize:]}, left: int(count)}
+	*c = Cursor{Record: Record{Path: c.Path[:0]}, in: Reader{Rest: data[headerSize:]}, left: int(count)}
 	return nil
 }
 
@@ -152,55 +146,18 @@ func (c *Cursor) Left() int { return c.left }
 // Next moves to the next record. It must not be called when none is left.
 func (c *Cursor) Next() error {
 	c.left--
-	shared := c.in.uvarint()
+	shared := c.in.Uvarint()
 	if shared > uint64(len(c.Path)) {
 		return ErrCorrupt
 	}
-	c.Path = append(c.Path[:shared], c.in.part()...)
-	context := c.in.part()
+	c.Path = append(c.Path[:shared], c.in.Part()...)
+	context := c.in.Part()
 	if c.newContext = len(context) > 0; c.newContext {
 		c.context = context
 	}
-	c.fields = c.in.part()
-	if c.in.bad || c.context == nil || c.left == 0 && len(c.in.rest) > 0 {
+	c.fields = c.in.Part()
+	if c.in.Bad || c.context == nil || c.left == 0 && len(c.in.Rest) > 0 {
 		return ErrCorrupt
 	}
 	return nil
-}
-
-// A reader takes values off the front of a slice. After a fault it is bad, and gives zeros.
-type reader struct {
-	rest []byte
-	bad  bool
-}
-
-func (r *reader) uvarint() uint64 {
-	if len(r.rest) > 0 && r.rest[0] < 0x80 {
-		v := r.rest[0]
-		r.rest = r.rest[1:]
-		return uint64(v)
-	}
-	v, n := binary.Uvarint(r.rest)
-	if n <= 0 {
-		r.rest, r.bad = nil, true
-		return 0
-	}
-	r.rest = r.rest[n:]
-	return v
-}
-
-func (r *reader) varint() int64 {
-	u := r.uvarint()
-	return int64(u>>1) ^ -int64(u&1)
-}
-
-func (r *reader) part() []byte {
-	n := r.uvarint()
-	if n > uint64(len(r.rest)) {
-		r.rest, r.bad = nil, true
-		return nil
-	}
-	part := r.rest[:n]
-	r.rest = r.rest[n:]
-	return part
 }

@@ -2,7 +2,6 @@ package block
 
 import (
 	"strings"
-	"time"
 
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -25,25 +24,23 @@ func Decode(data []byte) ([]record.Object, error) {
 		if c.newContext && !ctx.decode(c.context) {
 			return nil, ErrCorrupt
 		}
-		o, in := &objects[i], reader{rest: c.fields}
-		o.Size = in.varint()
-		seconds := in.varint()
-		o.Modified = time.Unix(seconds, int64(in.uvarint())).UTC()
-		change := in.uvarint()
+		o, in := &objects[i], Reader{Rest: c.fields}
+		o.Size, o.Modified = in.varint(), in.time()
+		change := in.Uvarint()
 		if change&versioned != 0 && change < 2*deleteMarker {
 			o.Version, change = in.version(change), change&changeBits
 		}
 		o.Change = record.Change(change)
-		if in.bad || change > uint64(record.Outside) || ctx.bucketLen >= uint64(len(c.Path)) {
+		if in.Bad || change > uint64(record.Outside) || ctx.bucketLen >= uint64(len(c.Path)) {
 			return nil, ErrCorrupt
 		}
-		if need := len(c.Path) + len(in.rest); text.Cap()-text.Len() < need {
+		if need := len(c.Path) + len(in.Rest); text.Cap()-text.Len() < need {
 			text = strings.Builder{}
 			text.Grow(need * min(c.left+1, 256))
 		}
 		start := text.Len()
 		text.Write(c.Path)
-		text.Write(in.rest)
+		text.Write(in.Rest)
 		s := text.String()[start:]
 		o.Bucket, o.Key, o.ETag = s[:ctx.bucketLen], s[ctx.bucketLen+1:len(c.Path)], s[len(c.Path):]
 		o.StorageClass, o.Partitions = ctx.storageClass, ctx.partitions
@@ -59,14 +56,14 @@ type context struct {
 }
 
 func (c *context) decode(data []byte) bool {
-	in, whole := reader{rest: data}, string(data)
+	in, whole := Reader{Rest: data}, string(data)
 	text := func() string {
-		n := len(in.part())
-		end := len(whole) - len(in.rest)
+		n := len(in.Part())
+		end := len(whole) - len(in.Rest)
 		return whole[end-n : end]
 	}
-	c.bucketLen, c.storageClass, c.partitions = in.uvarint(), text(), nil
-	n := in.uvarint()
+	c.bucketLen, c.storageClass, c.partitions = in.Uvarint(), text(), nil
+	n := in.Uvarint()
 	if n > uint64(len(data)) {
 		return false
 	}
@@ -74,7 +71,7 @@ func (c *context) decode(data []byte) bool {
 		c.partitions = make([]record.Partition, n)
 	}
 	for i := range c.partitions {
-		c.partitions[i] = record.Partition{Name: text(), Value: text(), Null: in.uvarint() == 1}
+		c.partitions[i] = record.Partition{Name: text(), Value: text(), Null: in.Uvarint() == 1}
 	}
-	return !in.bad
+	return !in.Bad
 }

@@ -10,7 +10,16 @@ func Count(data []byte) int { return int(binary.LittleEndian.Uint32(data[1:])) }
 
 // SizeAndTime decodes the fields that records are sorted by, besides Path. Decode finds any damage.
 func (r *Record) SizeAndTime() (size int64, modified time.Time) {
-	in := reader{rest: r.fields}
-	size, seconds := in.varint(), in.varint()
-	return size, time.Unix(seconds, int64(in.uvarint()))
+	in := Reader{Rest: r.fields}
+	return in.varint(), in.time()
+}
+
+// Newer returns how many versions of the record's key are newer. Decode finds any damage.
+func (r *Record) Newer() int64 {
+	in := Reader{Rest: r.fields}
+	_, _, _ = in.varint(), in.varint(), in.Uvarint()
+	if in.Uvarint()&versioned == 0 {
+		return 0
+	}
+	return in.varint()
 }

@@ -2,7 +2,6 @@ package block
 
 import (
 	"encoding/binary"
-	"time"
 
 	"github.com/s3scan/s3scan/pipeline/internal/record"
 )
@@ -28,25 +27,10 @@ func appendKind(b []byte, o *record.Object) []byte {
 		kind |= deleteMarker
 	}
 	b = binary.AppendVarint(append(b, kind|versioned), v.Newer)
-	b = binary.AppendUvarint(binary.AppendVarint(b, v.Replaced.Unix()), uint64(v.Replaced.Nanosecond()))
-	return appendPart(b, v.ID)
+	return AppendPart(appendTime(b, v.Replaced), v.ID)
 }
 
 // version reads what follows a kind that is versioned.
-func (r *reader) version(kind uint64) *record.Version {
-	v := &record.Version{Latest: kind&latest != 0, DeleteMarker: kind&deleteMarker != 0, Newer: r.varint()}
-	seconds := r.varint()
-	v.Replaced = time.Unix(seconds, int64(r.uvarint())).UTC()
-	v.ID = string(r.part())
-	return v
-}
-
-// Newer returns how many versions of the record's key are newer. Decode finds any damage.
-func (r *Record) Newer() int64 {
-	in := reader{rest: r.fields}
-	_, _, _ = in.varint(), in.varint(), in.uvarint()
-	if in.uvarint()&versioned == 0 {
-		return 0
-	}
-	return in.varint()
+func (r *Reader) version(kind uint64) *record.Version {
+	return &record.Version{Latest: kind&latest != 0, DeleteMarker: kind&deleteMarker != 0, Newer: r.varint(), Replaced: r.time(), ID: string(r.Part())}
 }

@@ -60,7 +60,11 @@ var firstLine = regexp.MustCompile(`^` + maker + `([a-z]+) [0-9]+\n`)
 
 // KindAt returns the name of the kind of file that is at name, in any version and condition, and
 // whether there is anything at all. What cannot be read counts as nothing.
-func KindAt(ctx context.Context, place blob.Place, name string) (kind string, filled bool) {
+func KindAt(ctx context.Context, files blob.Store, name string) (kind string, filled bool) {
+	place, err := files.At(name)
+	if err != nil {
+		return "", false
+	}
 	in, err := place.Open(ctx, name)
 	if err != nil {
 		return "", false

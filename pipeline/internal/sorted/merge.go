@@ -19,7 +19,7 @@ type input struct {
 	age     int      // of equal records, that of the older input comes first
 	at      position // of the current record
 	atStart bool
-	more    *runReader // nil if span is the only block
+	more    runReader // the blocks after span
 }
 
 // before reports whether a position in this input comes before the current record of another.
@@ -46,9 +46,6 @@ func (in *input) next() error {
 
 // nextBlock moves to the first record of the next block, if there is one.
 func (in *input) nextBlock() (ok bool, err error) {
-	if in.more == nil {
-		return false, nil
-	}
 	if in.span, ok, err = in.more.next(); !ok {
 		return false, err
 	}

@@ -6,27 +6,24 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"math"
-	"os"
 
 	"github.com/s3scan/s3scan/pipeline/internal/block"
+	"github.com/s3scan/s3scan/pipeline/internal/scratch"
 )
 
 // A run is a temporary file of blocks in order, each after the position of its last record.
 type run struct {
-	file   *os.File
-	named  bool // the file is still in its folder
-	level  int  // how many merges of runs lie behind it
+	file   *scratch.File
+	level  int // how many merges of runs lie behind it
 	blocks int
 }
 
 func writeRun(ctx context.Context, dir string, order Order, level int, inputs []*input) (*run, error) {
-	file, err := os.CreateTemp(dir, "scan-sort-*")
+	file, err := scratch.Create(dir, "sort")
 	if err != nil {
 		return nil, err
 	}
-	// A file without a name cannot outlive the process, however that ends. Windows refuses.
-	r := &run{file: file, named: os.Remove(file.Name()) != nil, level: level}
+	r := &run{file: file, level: level}
 	w := bufio.NewWriterSize(file, 256<<10)
 	var last []byte
 	err = merge(ctx, order, inputs, func(s span) error {
@@ -47,18 +44,12 @@ func writeRun(ctx context.Context, dir string, order Order, level int, inputs []
 	return r, nil
 }
 
-func (r *run) close() {
-	_ = r.file.Close() // its content is no longer wanted
-	if r.named {
-		_ = os.Remove(r.file.Name())
-	}
-}
+func (r *run) close() { _ = r.file.Close() } // its content is no longer wanted
 
 func runInputs(runs []*run) []*input {
 	inputs := make([]*input, len(runs))
 	for i, r := range runs {
-		in := bufio.NewReaderSize(io.NewSectionReader(r.file, 0, math.MaxInt64), 16<<10)
-		inputs[i] = &input{more: &runReader{in: in, left: r.blocks}}
+		inputs[i] = &input{more: runReader{in: bufio.NewReaderSize(r.file.Reader(), 16<<10), left: r.blocks}}
 	}
 	return inputs
 }
@@ -66,6 +57,7 @@ func runInputs(runs []*run) []*input {
 // pathAt is where the path of a stored position begins, after its rank and its count of newer versions.
 const pathAt = len(Rank{}) + 8
 
+// A runReader gives the blocks of a run. The zero runReader has none.
 type runReader struct {
 	in         io.Reader
 	left       int
