@@ -51,7 +51,7 @@ been checked against the sample. Where a dataset has dates, add --since to its c
 }
 
 func (d *describeCommand) run(cmd *cobra.Command, args []string) error {
-	if args = flags.Arguments(cmd, args); len(args) != 1 {
+	if len(args) != 1 {
 		return cli.Usagef("give one bucket or folder, as in: scan describe s3://bucket/")
 	}
 	con := newConsole(cmd, d.quiet)

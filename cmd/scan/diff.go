@@ -154,7 +154,7 @@ func (d *diffCommand) changes() (only []diff.Change) {
 }
 
 func (d *diffCommand) check(cmd *cobra.Command, args []string) error {
-	for _, arg := range flags.Arguments(cmd, args) {
+	for _, arg := range args {
 		if info, err := os.Stat(arg); err == nil && !info.IsDir() {
 			return cli.Usagef("%q is a local file: a saved listing goes after --from, as in: scan diff s3://bucket/dir/ --from list.parquet", arg)
 		}

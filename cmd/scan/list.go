@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
-	"github.com/s3scan/s3scan/cmd/internal/flags"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/job"
 	"github.com/s3scan/s3scan/pipeline/output"
@@ -75,7 +74,6 @@ func (l *list) addFlags(cmd *cobra.Command) {
 
 // notACommand catches a mistyped subcommand, which would otherwise be refused as a resource.
 func notACommand(cmd *cobra.Command, args []string) error {
-	args = flags.Arguments(cmd, args)
 	switch {
 	case len(args) == 0 || strings.ContainsAny(args[0], ":/*."):
 		return nil

@@ -46,7 +46,7 @@ the names that start so.`,
 func (l *ls) run(cmd *cobra.Command, args []string) error {
 	var bucket, prefix string
 	var err error
-	switch args = flags.Arguments(cmd, args); {
+	switch {
 	case len(args) > 1:
 		return cli.Usagef("ls shows one level: give one address, as in: scan ls s3://bucket/dir/")
 	case len(args) == 1 && args[0] != "s3://":

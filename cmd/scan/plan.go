@@ -80,7 +80,7 @@ func (q *query) checkPlace(path string) error {
 
 // openJob reads the plan of the job that the arguments name.
 func (q *query) openJob(cmd *cobra.Command, args []string) (*shard.Job, error) {
-	if args = flags.Arguments(cmd, args); len(args) != 1 {
+	if len(args) != 1 {
 		return nil, cli.Usagef("give the one folder or s3:// prefix that was given to scan plan, as in: %s jobs/monday", cmd.CommandPath())
 	}
 	client, err := q.connect(cmd)

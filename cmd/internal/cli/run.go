@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -108,13 +109,16 @@ func prepare(root *cobra.Command) (started *bool) {
 	root.InitDefaultCompletionCmd()
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
+		if check := cmd.Args; check != nil {
+			cmd.Args = func(cmd *cobra.Command, args []string) error { return check(cmd, arguments(cmd, args)) }
+		}
 		if run := cmd.RunE; run != nil {
 			cmd.RunE = func(cmd *cobra.Command, args []string) error {
 				*started = true
 				if err := refuseSecrets(cmd); err != nil {
 					return err
 				}
-				return run(cmd, args)
+				return run(cmd, arguments(cmd, args))
 			}
 		} else if cmd.Run == nil && cmd.HasSubCommands() {
 			// Left alone, cobra answers an unknown subcommand with help and success.
@@ -132,6 +136,17 @@ func prepare(root *cobra.Command) (started *bool) {
 	}
 	visit(root)
 	return started
+}
+
+// PayerWord is the value that the AWS CLI wants after --request-payer.
+const PayerWord = "requester"
+
+// arguments returns args without the word that "--request-payer requester" leaves among them.
+func arguments(cmd *cobra.Command, args []string) []string {
+	if i := slices.Index(args, PayerWord); i >= 0 && cmd.Flags().Changed("request-payer") {
+		return slices.Delete(slices.Clone(args), i, i+1)
+	}
+	return args
 }
 
 // refuseSecrets keeps a URL with a secret from code that would store it, or show it in a form that

@@ -4,7 +4,6 @@ package flags
 
 import (
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,9 +15,6 @@ import (
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/pipeline"
 )
-
-// payerWord is the value that the AWS CLI wants after --request-payer.
-const payerWord = "requester"
 
 // AddAccess adds the Access flags to cmd. Of effort, it sets RequestPayer and URLEncodedKeys.
 func AddAccess(cmd *cobra.Command, access *pipeline.Access, effort *lister.Options) {
@@ -37,7 +33,7 @@ func AddReadAccess(cmd *cobra.Command, access *pipeline.Access, effort *lister.O
 		f.StringVar(&access.Profile, "profile", "", "the `NAME` of a profile in the AWS config files")
 		f.BoolVar(&access.NoSignRequest, "no-sign-request", false, "send no credentials, for a public bucket")
 		f.VarPF(value[bool]{p: &effort.RequestPayer, parse: parsePayer}, "request-payer", "",
-			"agree to pay for the requests to a requester-pays bucket").NoOptDefVal = payerWord
+			"agree to pay for the requests to a requester-pays bucket").NoOptDefVal = cli.PayerWord
 		f.Var(Choice(&access.AddressingStyle, "auto", "path", "virtual"), "addressing-style", "the `STYLE`: auto, path (host/bucket) or virtual (bucket.host)")
 		f.Var(Path(&access.CABundle), "ca-bundle", "trust the certificates in this PEM `FILE`")
 		f.BoolVar(&access.NoVerifySSL, "no-verify-ssl", false, "take any certificate; unsafe")
@@ -47,18 +43,10 @@ func AddReadAccess(cmd *cobra.Command, access *pipeline.Access, effort *lister.O
 
 func parsePayer(s string) (bool, error) {
 	agreed, err := strconv.ParseBool(s)
-	if err != nil && !strings.EqualFold(s, payerWord) {
+	if err != nil && !strings.EqualFold(s, cli.PayerWord) {
 		return false, errors.New("give the flag alone, or with requester")
 	}
 	return agreed || err != nil, nil
-}
-
-// Arguments returns args without the word that "--request-payer requester" leaves among them.
-func Arguments(cmd *cobra.Command, args []string) []string {
-	if i := slices.Index(args, payerWord); i >= 0 && cmd.Flags().Changed("request-payer") {
-		return slices.Delete(slices.Clone(args), i, i+1)
-	}
-	return args
 }
 
 // AddEffort adds the Effort flags to cmd.

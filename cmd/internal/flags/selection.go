@@ -79,7 +79,7 @@ func (s *Selection) Dataset(cmd *cobra.Command, args []string) (d pipeline.Datas
 			return d, warnings, err
 		}
 	}
-	switch args = Arguments(cmd, args); {
+	switch {
 	case len(args) == 0 && s.literal:
 		return d, warnings, cli.Usagef("--literal needs keys as arguments, such as 's3://bucket/run[1]/a.csv'")
 	case len(args) == 0 && s.file == "":
