@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/redact"
 	"github.com/s3scan/s3scan/pipeline"
@@ -148,24 +149,8 @@ func (a *activities) warn(path string, scan *pipeline.Scan) {
 // beat heartbeats until stop is called. A reply that the attempt is no longer wanted ends ctx.
 // It shows only that the process lives: each request has a timeout of its own.
 func beat(ctx context.Context) (stop func()) {
-	done, stopped := make(chan struct{}), make(chan struct{})
-	ticker := time.NewTicker(min(max(activity.GetInfo(ctx).HeartbeatTimeout/8, 10*time.Millisecond), longestBeat/8))
-	go func() {
-		defer close(stopped)
-		for {
-			select {
-			case <-ticker.C:
-				activity.RecordHeartbeat(ctx)
-			case <-done:
-				return
-			}
-		}
-	}()
-	return func() {
-		ticker.Stop()
-		close(done)
-		<-stopped
-	}
+	period := min(max(activity.GetInfo(ctx).HeartbeatTimeout/8, 10*time.Millisecond), longestBeat/8)
+	return cli.Every(period, func() { activity.RecordHeartbeat(ctx) })
 }
 
 // These mark, through Temporal, a failure that is [pipeline.ErrInvalid], and one that refuses the question.

@@ -122,23 +122,17 @@ func (r *reporter) say(cmd *cobra.Command, format string, args ...any) {
 }
 
 func (r *reporter) follow(cmd *cobra.Command, c client.Client, path string) error {
-	ctx := cmd.Context()
-	var result committed
-	ended := make(chan error, 1)
-	go func() { ended <- await(ctx, c, path, &result) }()
-	ticker := time.NewTicker(reportEvery)
-	defer ticker.Stop()
-	for said := ""; ; {
-		select {
-		case err := <-ended:
-			return r.conclude(cmd, path, result, err)
-		case <-ticker.C:
-		}
+	ctx, said := cmd.Context(), ""
+	stop := cli.Every(reportEvery, func() {
 		if text, running, err := describe(ctx, c, path); err == nil && running && text != said {
 			r.say(cmd, "%s", text)
 			said = text
 		}
-	}
+	})
+	var result committed
+	err := await(ctx, c, path, &result)
+	stop()
+	return r.conclude(cmd, path, result, err)
 }
 
 // await waits for the workflow's last run. It outlasts a reset, and a server that is away, as the job does.

@@ -25,7 +25,7 @@ func (d *dryRun) addFlags(cmd *cobra.Command) {
 }
 
 func (d *dryRun) compile(cmd *cobra.Command, args []string) (*pipeline.Scan, error) {
-	con := newConsole(cmd, d.quiet)
+	con := newConsole(cmd)
 	scan, err := d.list.compile(cmd, args, nil, con)
 	d.job.StateOptions.AtMostOnce = d.job.StateOptions.AtMostOnce || d.command+d.path == "" // its own output is not the job's
 	return scan, errors.Join(err, d.fill(cmd, con, scan))
@@ -50,7 +50,7 @@ func newCheck() *cobra.Command {
 				hints = append(hints, e.Hints...)
 			}
 			slices.Sort(hints)
-			newConsole(cmd, d.quiet).note(slices.Compact(hints)...)
+			newConsole(cmd).note(slices.Compact(hints)...)
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), "ok")
 			return err
 		},

@@ -15,8 +15,8 @@ import (
 
 type commitCommand struct {
 	query
-	options           shard.CommitOptions
-	allowEmpty, quiet bool
+	options    shard.CommitOptions
+	allowEmpty bool
 }
 
 func newCommit() *cobra.Command {
@@ -33,7 +33,7 @@ retried shard leaves strays. If work is missing, it names the shards and exits 3
 	cli.Group(cmd, "Job", func(f *pflag.FlagSet) {
 		f.BoolVar(&c.options.Verify, "verify", false, "also read every part, and check its checksum")
 		f.BoolVar(&c.allowEmpty, "allow-empty", false, "exit 0 when nothing matches")
-		f.BoolVarP(&c.quiet, "quiet", "q", false, "show no summary")
+		f.BoolP("quiet", "q", false, "show no summary")
 	})
 	c.addAccess(cmd)
 	return cmd
@@ -55,11 +55,11 @@ func (c *commitCommand) run(cmd *cobra.Command, args []string) error {
 	for _, part := range index.Parts {
 		paths.WriteString(job.Path(part) + "\n")
 	}
-	con := newConsole(cmd, c.quiet)
-	if _, err := io.WriteString(con.results(), paths.String()); err != nil || c.quiet {
+	con := newConsole(cmd)
+	if _, err := io.WriteString(con.results(), paths.String()); err != nil {
 		return err
 	}
-	con.say(fmt.Sprintf("committed %s (%s) in %s, digest %016x", count(index.Objects, "object"), size(index.Bytes),
-		count(int64(len(index.Parts)), "part"), uint64(index.Digest)))
+	con.tell("committed %s (%s) in %s, digest %016x", count(index.Objects, "object"), size(index.Bytes),
+		count(int64(len(index.Parts)), "part"), uint64(index.Digest))
 	return nil
 }

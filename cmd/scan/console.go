@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"log/slog"
+	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -10,6 +13,7 @@ import (
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/lister/redact"
+	"github.com/s3scan/s3scan/pipeline"
 )
 
 // A console keeps results, messages and the progress line from running into each other on a
@@ -30,11 +34,10 @@ type console struct {
 	warned  map[string]bool
 }
 
-func newConsole(cmd *cobra.Command, quiet bool) *console {
+func newConsole(cmd *cobra.Command) *console {
+	quiet, json := cli.Given(cmd.Flags(), "quiet"), cli.LogsJSON(cmd)
 	c := &console{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), quiet: quiet, warned: map[string]bool{}}
-	verbose, _ := cmd.Flags().GetBool("verbose") // false for a command without it
-	json := cli.LogsJSON(cmd)
-	level := logLevel(verbose, quiet, json)
+	level := logLevel(cli.Given(cmd.Flags(), "verbose"), quiet, json)
 	c.log = slog.New(lineHandler{con: c, level: level})
 	if json {
 		c.log = slog.New(slog.NewJSONHandler(redact.Writer(c.stderr), &slog.HandlerOptions{Level: level}))
@@ -82,6 +85,13 @@ func (c *console) say(message string) {
 	cli.Say(c.stderr, "%s", cli.Wrap("", message, c.wrapAt))
 }
 
+// tell is say for what --quiet leaves out.
+func (c *console) tell(format string, args ...any) {
+	if !c.quiet {
+		c.say(fmt.Sprintf(format, args...))
+	}
+}
+
 // warn gives each warning once, however often it is passed.
 func (c *console) warn(warnings ...string) {
 	for _, w := range warnings {
@@ -97,6 +107,11 @@ func (c *console) warn(warnings ...string) {
 			c.say("scan: warning: " + w)
 		}
 	}
+}
+
+// draws reports whether there is a place for the progress line.
+func (c *console) draws() bool {
+	return !c.quiet && cli.Width(c.stderr) > 0 && os.Getenv("TERM") != "dumb"
 }
 
 // progress shows line in place of the last one. An empty line takes it away.
@@ -129,4 +144,25 @@ func (c *console) clear() {
 		_, _ = io.WriteString(c.stderr, "\r\x1b[K")
 		c.showing = false
 	}
+}
+
+// note says what is worth knowing about a question that is sound.
+func (c *console) note(notes ...string) {
+	for _, n := range notes {
+		c.tell("scan: note: %s", n)
+	}
+}
+
+// doubt gives warnings that count for --strict, before the scan is made.
+func (c *console) doubt(warnings ...string) {
+	c.warn(warnings...)
+	c.doubts = append(c.doubts, warnings...)
+}
+
+// refuse fails a strict scan that has warnings before it starts.
+func (c *console) refuse(scan pipeline.Reporter, strict bool) error {
+	if doubts := slices.Concat(scan.Report().Warnings, c.doubts); strict && len(doubts) > 0 {
+		return &pipeline.StrictError{Warnings: doubts}
+	}
+	return nil
 }

@@ -16,7 +16,6 @@ import (
 type describeCommand struct {
 	query
 	format string
-	quiet  bool
 	reach  []*pflag.Flag // those that a scan of the same objects needs too
 }
 
@@ -38,15 +37,9 @@ been checked against the sample. Where a dataset has dates, add --since to its c
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { d.reach = append(d.reach, f) })
 	cli.Group(cmd, "Output", func(f *pflag.FlagSet) {
 		f.Var(flags.Choice(&d.format, "text", "jsonl"), "format", "the `NAME` of a format: text (default) or jsonl")
-		f.BoolVarP(&d.quiet, "quiet", "q", false, "show no summary and no warnings")
+		f.BoolP("quiet", "q", false, "show no summary and no warnings")
 	})
-	var effort cobra.Command
-	flags.AddEffort(&effort, &d.Options.Effort)
-	cli.Group(cmd, "Effort", func(f *pflag.FlagSet) {
-		for _, name := range []string{"max-requests", "concurrency", "max-rps", "request-timeout", "retry-for", "listing"} {
-			f.AddFlag(effort.Flags().Lookup(name))
-		}
-	})
+	flags.AddSomeEffort(cmd, &d.Options.Effort, "max-requests", "concurrency", "max-rps", "request-timeout", "retry-for", "listing")
 	return cmd
 }
 
@@ -54,13 +47,13 @@ func (d *describeCommand) run(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 {
 		return cli.Usagef("give one bucket or folder, as in: scan describe s3://bucket/")
 	}
-	con := newConsole(cmd, d.quiet)
+	con := newConsole(cmd)
 	client, err := d.client(cmd)
 	if err != nil {
 		return err
 	}
 	d.Options.Effort.Logger = con.log
-	if err := d.openFrom(cmd, client, con); err != nil {
+	if d.Options.From, err = d.from.source(cmd, client, d.Options.Effort, con); err != nil {
 		return err
 	}
 	report, err := describe.Run(cmd.Context(), client, args[0], d.Options)
@@ -75,11 +68,11 @@ func (d *describeCommand) run(cmd *cobra.Command, args []string) error {
 	if d.format == "jsonl" {
 		write = report.WriteJSONL
 	}
-	if err := write(con.results()); err != nil || d.quiet {
+	if err := write(con.results()); err != nil {
 		return err
 	}
 	con.warn(report.Warnings...)
-	con.say(strings.Join(report.Summary(), "\n"))
+	con.tell("%s", strings.Join(report.Summary(), "\n"))
 	return nil
 }
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -32,8 +31,7 @@ type diffCommand struct {
 	only       []string
 	sizeOnly   bool
 	checksum   bool
-	otherFrom  string
-	otherAs    reading
+	otherFrom  savedFlags
 	other      elsewhere
 	checkpoint string
 }
@@ -60,8 +58,7 @@ both sides. With --as-of, A is the resource then, and B the resource now.`,
 		f.BoolVar(&d.sizeOnly, "size-only", false, "take objects of one size for the same")
 		f.BoolVar(&d.checksum, "checksum", false, "read the files of a file:/// side, to compare their MD5")
 		f.StringSliceVar(&d.only, "only", nil, "give only these `CHANGES`: missing, extra, different or unknown")
-		f.Var(flags.Path(&d.otherFrom), "other-from", "read B from the saved listing at `PATH`, as --from does A")
-		d.otherAs.add(f, "other-from")
+		d.otherFrom.add(f, "other-from", "read B from the saved listing at `PATH`, as --from does A")
 		d.other.add(f, "other", "B, if not A's")
 	})
 	d.addFlags(cmd, func() {
@@ -84,7 +81,7 @@ both sides. With --as-of, A is the resource then, and B the resource now.`,
 }
 
 func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
-	con := newConsole(cmd, d.quiet)
+	con := newConsole(cmd)
 	allowEmpty := d.allowEmpty
 	d.Options.Effort.Logger, d.allowEmpty = con.log, true
 	if err := cmd.Flags().Set("no-default-excludes", "true"); err != nil {
@@ -136,12 +133,11 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	case sum.Differences() > 0 && (len(d.only) == 0 || sum.Count(d.changes()...) > 0),
 		sum.Unknown > 0 && slices.Contains(d.changes(), diff.Different): // each may be different
-		return differError{sum, d.adviseOnUnknown(a, b)}
-	case d.quiet:
+		return cli.NoMatch(d.differences(sum, a, b))
 	case sum.Differences() > 0:
-		con.say("scan: nothing is " + strings.Join(d.only, " or ") + ", but " + differError{sum, d.adviseOnUnknown(a, b)}.Error())
+		con.tell("scan: nothing is %s, but %s", strings.Join(d.only, " or "), d.differences(sum, a, b))
 	default:
-		con.say("scan: the sides are the same: " + count(sum.Same, "object"))
+		con.tell("scan: the sides are the same: %s", count(sum.Same, "object"))
 	}
 	return nil
 }
@@ -188,7 +184,7 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 	switch n := len(dataset.Resources); {
 	case len(dataset.Keys) > 0:
 		return a, b, cli.Usagef("diff compares what is below two folders, and --literal names single objects: leave it out")
-	case n == 2, n == 1 && d.from+d.otherFrom+d.Options.AsOf != "", n == 1 && d.other.Access != pipeline.Access{}:
+	case n == 2, n == 1 && d.from.path+d.otherFrom.path+d.Options.AsOf != "", n == 1 && d.other.Access != pipeline.Access{}:
 		a.Resource, b.Resource = dataset.Resources[0], dataset.Resources[n-1]
 	default:
 		return a, b, cli.Usagef("give two resources, as in: scan diff s3://old/dir/ s3://new/dir/\nOr give one, with --as-of and a time, or --from and a listing that was saved of it.")
@@ -204,21 +200,10 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 		other.EndpointURL = d.other.EndpointURL
 		b.Drivers = flags.Drivers(other, d.Options.Effort, b.Resource)
 	}
-	for _, s := range []struct {
-		*diff.Side
-		path, flag string
-		as         reading
-	}{{&a, d.from, "from", d.fromAs}, {&b, d.otherFrom, "other-from", d.otherAs}} {
-		if err := s.as.check(s.path, s.flag); err != nil {
-			return a, b, err
-		}
-		if s.path != "" {
-			if s.From, err = openListing(cmd, s.path, s.as, cmp.Or(d.Options.Files, s.Client), d.Options.Effort, con); err != nil {
-				return a, b, err
-			}
-		}
+	if a.From, err = d.from.source(cmd, cmp.Or(d.Options.Files, a.Client), d.Options.Effort, con); err == nil {
+		b.From, err = d.otherFrom.source(cmd, cmp.Or(d.Options.Files, b.Client), d.Options.Effort, con)
 	}
-	return a, b, nil
+	return a, b, err
 }
 
 // placeOf returns what two sides share only if they are one resource on one server.
@@ -226,15 +211,20 @@ func (d *diffCommand) placeOf(s diff.Side) [2]string {
 	whole := pipeline.Dataset{Resources: []string{s.Resource}}.WholeFolders().Resources[0]
 	r, err := match.ParseResource(whole)
 	if err != nil || r.Pattern == nil || match.InS3(r.Bucket) {
-		return [2]string{whole, endpointOf(s.Client)}
+		return [2]string{whole, aws.ToString(s.Client.Options().BaseEndpoint)}
 	} else if s.Drivers == nil {
 		s.Drivers = d.Options.Effort.Drivers
 	}
 	return [2]string{s.Drivers.Canonical(r.Bucket, r.Prefix), r.Pattern.String()}
 }
 
-// adviseOnUnknown names only the causes and the flags that bear on these sides.
-func (d *diffCommand) adviseOnUnknown(sides ...diff.Side) string {
+// differences sums up sides that differ. Of what is unknown, it names only the causes and the flags that bear on them.
+func (d *diffCommand) differences(sum diff.Summary, sides ...diff.Side) string {
+	text := fmt.Sprintf("the sides differ: %s; %s the same", nonZero(figure{sum.Missing, "missing from B"}, figure{sum.Extra, "extra in B"},
+		figure{sum.Different, "different"}, figure{sum.Unknown, "unknown"}), humanize.Comma(sum.Same))
+	if sum.Unknown == 0 {
+		return text
+	}
 	cause, remedy := "other content, or a side that gives no MD5", ""
 	for _, s := range sides {
 		if bucket, _, _ := match.SplitURI(s.Resource); match.InS3(bucket) {
@@ -243,24 +233,5 @@ func (d *diffCommand) adviseOnUnknown(sides ...diff.Side) string {
 			remedy = ", and --checksum reads local files"
 		}
 	}
-	return "Unknown is one size, and ETags that prove nothing: " + cause + ". --size-only takes those for the same" + remedy + "."
-}
-
-func endpointOf(c *s3.Client) string { return aws.ToString(c.Options().BaseEndpoint) }
-
-// A differError is the summary of sides that differ. Its status is that of no match.
-type differError struct {
-	diff.Summary
-	advice string // on what is unknown
-}
-
-func (differError) Is(target error) bool { return errors.Is(target, pipeline.ErrEmpty) }
-
-func (e differError) Error() string {
-	text := fmt.Sprintf("the sides differ: %s; %s the same", nonZero(figure{e.Missing, "missing from B"}, figure{e.Extra, "extra in B"},
-		figure{e.Different, "different"}, figure{e.Unknown, "unknown"}), humanize.Comma(e.Same))
-	if e.Unknown > 0 {
-		text += "\n" + e.advice
-	}
-	return text
+	return text + "\nUnknown is one size, and ETags that prove nothing: " + cause + ". --size-only takes those for the same" + remedy + "."
 }

@@ -70,7 +70,7 @@ error. Only --gaps has the default exclusions.`,
 }
 
 func (d *duCommand) run(cmd *cobra.Command, args []string) error {
-	con := newConsole(cmd, d.quiet)
+	con := newConsole(cmd)
 	con.wrapAt = cli.Width(con.stderr)
 	if cmd.Flags().Changed("by") && len(d.grouping.By) == 0 {
 		return cli.Usagef("--by is empty: give names such as year,month")
@@ -98,11 +98,11 @@ func (d *duCommand) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 		con.warn(report.Warnings...)
-		if notes := d.notes(report, scan.Report()); len(notes) > 0 && !d.quiet {
-			con.say(strings.Join(notes, "\n"))
+		if notes := d.notes(report, scan.Report()); len(notes) > 0 {
+			con.tell("%s", strings.Join(notes, "\n"))
 		}
 		if report.Calendar != nil && len(report.Groups) > 0 {
-			gaps = gapsError(gapsLine(report))
+			gaps = cli.NoMatch(gapsLine(report))
 		}
 		d.allowEmpty = d.allowEmpty || report.Uploads.Objects > 0 || gaps != nil
 		return nil
@@ -114,13 +114,6 @@ func (d *duCommand) run(cmd *cobra.Command, args []string) error {
 	err = d.job.Run(cmd.Context())
 	return cmp.Or(err, gaps)
 }
-
-// A gapsError sums up the gaps. Its status is that of no match.
-type gapsError string
-
-func (e gapsError) Error() string { return string(e) }
-
-func (gapsError) Is(target error) bool { return errors.Is(target, pipeline.ErrEmpty) }
 
 func gapsLine(r *du.Report) string {
 	return fmt.Sprintf("%s with no object, from %s to %s", count(int64(len(r.Groups)), r.Calendar.Unit), r.Calendar.First, r.Calendar.Last)

@@ -73,8 +73,8 @@ func (e *explain) run(cmd *cobra.Command, args []string) error {
 // reads says what the scan takes in place of the bucket's current objects, or "".
 func (e *explain) reads() string {
 	switch {
-	case e.from != "":
-		return fmt.Sprintf("the saved listing %q, and lists nothing", e.from)
+	case e.from.path != "":
+		return fmt.Sprintf("the saved listing %q, and lists nothing", e.from.path)
 	case e.Options.AsOf != "":
 		return "every version, and keeps each key's as of " + e.Options.AsOf
 	case e.Options.Versions:

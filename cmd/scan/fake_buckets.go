@@ -63,7 +63,7 @@ func (b *fakeBuckets) fill(cmd *cobra.Command, server *fakes3.Server, useless bo
 		name, content, _ := strings.Cut(spec, "=")
 		keys, err := fakes3.Sorted(), error(nil)
 		switch path, isFile := strings.CutPrefix(content, "@"); {
-		case !fakeBucketName.MatchString(name):
+		case !fakeBucketName.MatchString(name) || len(name) > 63:
 			err = errors.New("a bucket's name is lower-case letters, digits, dots and hyphens, as in logs=flat:1000")
 		case isFile && path != "":
 			if !useless && errs == nil {
@@ -94,7 +94,7 @@ func (b *fakeBuckets) serve(server *fakes3.Server, name string, keys fakes3.Keys
 	}
 }
 
-var fakeBucketName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{0,62}$`)
+var fakeBucketName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
 
 func shaped(content string) (fakes3.Keys, error) {
 	shape, size, _ := strings.Cut(content, ":")
@@ -112,7 +112,7 @@ func (b *fakeBuckets) replayed(cmd *cobra.Command, path string) (_ fakes3.Keys, 
 			return nil, err
 		}
 	}
-	listing, err := openListing(cmd, path, reading{format: b.format}, client, lister.Options{}, newConsole(cmd, false))
+	listing, err := savedFlags{path: path, format: b.format}.open(cmd, client, lister.Options{}, newConsole(cmd))
 	if err != nil {
 		return nil, err
 	}

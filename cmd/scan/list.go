@@ -86,7 +86,7 @@ func notACommand(cmd *cobra.Command, args []string) error {
 }
 
 func (l *list) run(cmd *cobra.Command, args []string) error {
-	con := newConsole(cmd, l.quiet)
+	con := newConsole(cmd)
 	scan, err := l.open(cmd, args, con)
 	if err := errors.Join(err, l.fill(cmd, con, scan)); err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
@@ -33,13 +32,7 @@ the names that start so.`,
 	}
 	flags.AddReadAccess(cmd, &l.access, &l.Options.Effort)
 	l.addDemo(cmd)
-	var effort cobra.Command
-	flags.AddEffort(&effort, &l.Options.Effort)
-	cli.Group(cmd, "Effort", func(f *pflag.FlagSet) {
-		for _, name := range []string{"max-rps", "max-requests", "request-timeout", "retry-for"} { // the others are for parallel listing
-			f.AddFlag(effort.Flags().Lookup(name))
-		}
-	})
+	flags.AddSomeEffort(cmd, &l.Options.Effort, "max-rps", "max-requests", "request-timeout", "retry-for") // the others are for parallel listing
 	return cmd
 }
 
@@ -61,7 +54,7 @@ func (l *ls) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	out, found := newConsole(cmd, false).results(), false
+	out, found := newConsole(cmd).results(), false
 	show := func(entries []browse.Entry) error {
 		found = found || len(entries) > 0
 		return browse.Write(out, entries)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -16,9 +15,8 @@ import (
 
 type planCommand struct {
 	query
-	path  string
-	plan  shard.PlanOptions
-	quiet bool
+	path string
+	plan shard.PlanOptions
 }
 
 func newPlan() *cobra.Command {
@@ -36,14 +34,14 @@ on any machines that can reach JOB, and "scan commit" at the end.`,
 	}
 	p.addFlags(cmd, func() {
 		flags.AddJob(cmd, &p.path, &p.plan)
-		cli.Group(cmd, "Job", func(f *pflag.FlagSet) { f.BoolVarP(&p.quiet, "quiet", "q", false, "show no summary and no warnings") })
+		cli.Group(cmd, "Job", func(f *pflag.FlagSet) { f.BoolP("quiet", "q", false, "show no summary and no warnings") })
 	})
 	cmd.Flags().Lookup("from").Hidden = true // it is refused, with the reason
 	return cmd
 }
 
 func (p *planCommand) run(cmd *cobra.Command, args []string) error {
-	con := newConsole(cmd, p.quiet)
+	con := newConsole(cmd)
 	client, clientErr := p.connect(cmd)
 	p.warnOfEncryption(cmd, con)
 	scan, err := p.compile(cmd, args, client, con)
@@ -55,14 +53,14 @@ func (p *planCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	job, err := shard.Plan(cmd.Context(), p.place(p.path, client), scan, p.plan)
 	con.warn(scan.Report().Warnings...)
-	if err != nil || p.quiet {
+	if err != nil {
 		return err
 	}
 	if job.Ranges() < job.Shards() {
 		con.warn("there are too few keys, or too few places to cut them, for every shard to have work")
 	}
-	con.say(fmt.Sprintf("planned %s for %s, in %s", count(int64(job.Ranges()), "range"), count(int64(job.Shards()), "shard"),
-		count(scan.Report().Requests, "request")))
+	con.tell("planned %s for %s, in %s", count(int64(job.Ranges()), "range"), count(int64(job.Shards()), "shard"),
+		count(scan.Report().Requests, "request"))
 	return nil
 }
 

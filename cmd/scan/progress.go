@@ -21,42 +21,23 @@ const (
 	progressAfter = 300 * time.Millisecond
 )
 
-// A watcher follows a running scan: it passes its warnings on, and draws the progress line.
-type watcher struct {
-	start         time.Time
-	done, stopped chan struct{}
-}
-
-// watch follows scan until stop, and calls tick now and then.
-func watch(con *console, scan pipeline.Reporter, progress bool, tick func()) *watcher {
-	w := &watcher{start: time.Now(), done: make(chan struct{}), stopped: make(chan struct{})}
-	go func() {
-		defer close(w.stopped)
-		ticker := time.NewTicker(tickEvery)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-w.done:
-				con.progress("")
-				con.warn(scan.Report().Warnings...)
-				return
-			case <-ticker.C:
-			}
-			tick()
-			con.warn(scan.Report().Warnings...)
-			if elapsed := time.Since(w.start); progress && elapsed > progressAfter {
-				con.progress(progressLine(scan.Report().Stats, elapsed, cli.Width(con.stderr)))
-			}
+// watch follows a running scan until stop: it passes its warnings on, draws the progress line, and calls tick now and then.
+func watch(con *console, scan pipeline.Reporter, progress bool, tick func()) (stop func() (elapsed time.Duration)) {
+	start := time.Now()
+	stopTicks := cli.Every(tickEvery, func() {
+		tick()
+		con.warn(scan.Report().Warnings...)
+		if elapsed := time.Since(start); progress && elapsed > progressAfter {
+			con.progress(progressLine(scan.Report().Stats, elapsed, cli.Width(con.stderr)))
 		}
-	}()
-	return w
-}
-
-func (w *watcher) stop() (elapsed time.Duration) {
-	elapsed = time.Since(w.start)
-	close(w.done)
-	<-w.stopped
-	return elapsed
+	})
+	return func() time.Duration {
+		elapsed := time.Since(start)
+		stopTicks()
+		con.progress("")
+		con.warn(scan.Report().Warnings...)
+		return elapsed
+	}
 }
 
 // progressLine fits in less than width, since a line that wraps cannot be drawn over. The parts

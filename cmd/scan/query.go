@@ -14,6 +14,7 @@ import (
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
 	"github.com/s3scan/s3scan/fakes3"
+	"github.com/s3scan/s3scan/lister/azure"
 	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/pipeline"
 )
@@ -24,15 +25,17 @@ type query struct {
 	access pipeline.Access
 	demo   bool
 	files  elsewhere
-	from   string
-	fromAs reading
+	from   savedFlags
 }
 
 // addFlags adds the flags of a query, and those of own after Select and Prune.
 func (q *query) addFlags(cmd *cobra.Command, own func()) {
 	q.Add(cmd)
 	q.addFrom(cmd)
-	q.addVersions(cmd)
+	cli.Group(cmd, "Select", func(f *pflag.FlagSet) {
+		f.BoolVar(&q.Options.Versions, "versions", false, "take every version and delete marker of each key")
+		f.Var(flags.Moment(&q.Options.AsOf), "as-of", "take the version that each key had at this `TIME`: a date, a time, or a span back")
+	})
 	own()
 	q.addAccess(cmd)
 	flags.AddEffort(cmd, &q.Options.Effort)
@@ -53,8 +56,7 @@ func (q *query) addDemo(cmd *cobra.Command) {
 
 func (q *query) client(cmd *cobra.Command) (*s3.Client, error) {
 	if q.Options.Effort.Drivers = q.drivers(cmd.Flags().Args()...); !q.demo {
-		quiet, _ := cmd.Flags().GetBool("quiet") // false for a command without it
-		return flags.NewClient(cmd, q.access, func(warning string) { newConsole(cmd, quiet).warn(warning) })
+		return flags.NewClient(cmd, q.access, func(warning string) { newConsole(cmd).warn(warning) })
 	}
 	if q.access.EndpointURL != "" {
 		return nil, cli.Usagef("--demo is a server of its own: give it or --endpoint-url")
@@ -69,8 +71,8 @@ func (q *query) drivers(names ...string) driver.Set {
 	access := q.access
 	access.NoSignRequest = access.NoSignRequest || q.demo
 	set := flags.Drivers(access, q.Options.Effort, names...)
-	if q.demo {
-		demoAzure(set)
+	if q.demo { // its client reaches the demo's account in process, and the user's credentials stay out
+		flags.ServeAzure(set, azure.Options{Access: driver.Access{Endpoint: "http://127.0.0.1/" + fakes3.AzureAccount}, SAS: "sig=demo-signature"})
 	}
 	return set
 }
@@ -106,7 +108,7 @@ func (q *query) compile(cmd *cobra.Command, args []string, client *s3.Client, co
 		return nil, err
 	}
 	q.Options.Effort.Logger, q.Options.Effort.Drivers = con.log, q.drivers(slices.Concat(dataset.Resources, dataset.Keys)...)
-	if err := q.openFrom(cmd, cmp.Or(q.Options.Files, client), con); err != nil {
+	if q.Options.From, err = q.from.source(cmd, cmp.Or(q.Options.Files, client), q.Options.Effort, con); err != nil {
 		return nil, err
 	}
 	if q.WholeFolders && client != nil {

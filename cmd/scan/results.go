@@ -24,7 +24,6 @@ type results struct {
 	path       string
 	stats      bool
 	allowEmpty bool
-	quiet      bool
 
 	command string // of --exec
 	running pipeline.Reporter
@@ -37,7 +36,7 @@ func (r *results) addPath(f *pflag.FlagSet) {
 func (r *results) addMessages(f *pflag.FlagSet) {
 	f.BoolVar(&r.stats, "stats", false, "end with counts, requests, cost and a digest")
 	f.BoolVar(&r.allowEmpty, "allow-empty", false, "exit 0 when nothing matches")
-	f.BoolVarP(&r.quiet, "quiet", "q", false, "show no progress and no warnings")
+	f.BoolP("quiet", "q", false, "show no progress and no warnings")
 }
 
 func (r *results) toStdout() bool {
@@ -62,8 +61,8 @@ func (r *results) target(cmd *cobra.Command, con *console) (output.Target, error
 func (r *results) attend(j *job.Job, con *console, q *query, whole pipeline.Reporter) {
 	j.Digest, j.Reads = r.stats, map[string]string{"the dataset": q.File(), "the CA bundle": q.access.CABundle}
 	j.Around = func(ctx context.Context, pass pipeline.Reporter, run func(context.Context) error) error {
-		if r.running = cmp.Or(whole, pass); r.running.Report().Resumed && !r.quiet {
-			con.say(fmt.Sprintf("scan: resuming from %q, after %s", j.Checkpoint, count(pass.Report().Objects, "object")))
+		if r.running = cmp.Or(whole, pass); r.running.Report().Resumed {
+			con.tell("scan: resuming from %q, after %s", j.Checkpoint, count(pass.Report().Objects, "object"))
 		}
 		return r.run(ctx, con, r.running, run)
 	}
@@ -74,14 +73,14 @@ func (r *results) run(ctx context.Context, con *console, pass pipeline.Reporter,
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	con.warn(pass.Report().Warnings...)
-	w := watch(con, pass, r.showsProgress(con), func() {
+	stop := watch(con, pass, r.showsProgress(con), func() {
 		// A scan that finds little may not write, and so not notice, for a long time.
 		if r.toStdout() && output.Abandoned(con.stdout) {
 			cancel(syscall.EPIPE)
 		}
 	})
 	err := run(ctx)
-	elapsed, report := w.stop(), pass.Report()
+	elapsed, report := stop(), pass.Report()
 	complete := err == nil || errors.As(err, new(*pipeline.FailedError))
 	if !complete && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -100,7 +99,7 @@ func (r *results) run(ctx context.Context, con *console, pass pipeline.Reporter,
 // showsProgress is false wherever results could reach the terminal by a way that the console
 // does not see: through a pipe into another program, or through a device.
 func (r *results) showsProgress(con *console) bool {
-	if r.quiet || cli.Width(con.stderr) == 0 || os.Getenv("TERM") == "dumb" {
+	if !con.draws() {
 		return false
 	}
 	if r.toStdout() {

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -20,8 +20,8 @@ var indexVariables = []string{"JOB_COMPLETION_INDEX", "AWS_BATCH_JOB_ARRAY_INDEX
 
 type shardCommand struct {
 	query
-	index        string
-	stats, quiet bool
+	index string
+	stats bool
 }
 
 func newShard() *cobra.Command {
@@ -37,7 +37,7 @@ func newShard() *cobra.Command {
 	cli.Group(cmd, "Job", func(f *pflag.FlagSet) {
 		f.StringVar(&s.index, "index", "", "list shard `I`, from 0 (default $"+strings.Join(indexVariables, " or $")+")")
 		f.BoolVar(&s.stats, "stats", false, "end with counts, requests, cost and a digest")
-		f.BoolVarP(&s.quiet, "quiet", "q", false, "show no progress, no summary and no warnings")
+		f.BoolP("quiet", "q", false, "show no progress, no summary and no warnings")
 	})
 	s.addAccess(cmd)
 	flags.AddEffort(cmd, &s.Options.Effort)
@@ -49,7 +49,7 @@ func (s *shardCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	con := newConsole(cmd, s.quiet)
+	con := newConsole(cmd)
 	s.Options.Effort.Logger = con.log
 	job, err := s.openJob(cmd, args)
 	if err != nil {
@@ -71,23 +71,22 @@ func (s *shardCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		objects, earlier, tasks = objects+result.Objects, earlier && result.Earlier, append(tasks, result.Rest...)
 	}
-	if summary := fmt.Sprintf("shard %d of %d: %s", index, job.Shards(), count(objects, "object")); !s.quiet {
-		if earlier {
-			summary += ", done already"
-		}
-		con.say(summary)
+	summary := count(objects, "object")
+	if earlier {
+		summary += ", done already"
 	}
+	con.tell("shard %d of %d: %s", index, job.Shards(), summary)
 	return nil
 }
 
 func (s *shardCommand) runTask(cmd *cobra.Command, con *console, job *shard.Job, task shard.Task) (shard.Result, error) {
 	var scan *pipeline.Scan
-	var w *watcher
+	var stop func() time.Duration
 	result, err := job.Run(cmd.Context(), task, shard.RunOptions{Effort: s.Options.Effort, Started: func(started *pipeline.Scan) {
-		scan, w = started, watch(con, started, !s.quiet && cli.Width(con.stderr) > 0 && os.Getenv("TERM") != "dumb", func() {})
+		scan, stop = started, watch(con, started, con.draws(), func() {})
 	}})
-	if w != nil {
-		if elapsed := w.stop(); s.stats {
+	if stop != nil {
+		if elapsed := stop(); s.stats {
 			con.stats(scan.Report(), elapsed, err == nil)
 		}
 	}

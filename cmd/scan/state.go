@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,11 +24,11 @@ import (
 
 func newState() *cobra.Command {
 	cmd := &cobra.Command{Use: "state", Short: "Show a job's state, have files come again, or mark them as loaded"}
-	cmd.AddCommand(newStateShow(), newStateEdit(state.Forget, "%s will come again", &cobra.Command{
+	cmd.AddCommand(newStateShow(), newStateEdit(state.Forget, "will come again", &cobra.Command{
 		Use:     "forget [flags] FILE RESOURCE...",
 		Short:   "Have the selected files come again, also if the job's window has left them",
 		Example: `  scan state forget drop.state 's3://drop/**' --since 2024-03-15 --until 2024-03-16`,
-	}), newStateEdit(state.Seed, "%s marked as loaded", &cobra.Command{
+	}), newStateEdit(state.Seed, "marked as loaded", &cobra.Command{
 		Use:     "seed [flags] FILE RESOURCE...",
 		Short:   "Mark the selected files as loaded, in a state that need not exist yet",
 		Example: `  scan state seed drop.state 's3://drop/**' --until 2024-03-01`,
@@ -37,22 +38,21 @@ func newState() *cobra.Command {
 
 func newStateEdit(edit func(context.Context, string, *pipeline.Scan) (int64, error), done string, cmd *cobra.Command) *cobra.Command {
 	var q query
-	var quiet bool
 	q.addFlags(cmd, func() {
-		cli.Group(cmd, "Output", func(f *pflag.FlagSet) { f.BoolVarP(&quiet, "quiet", "q", false, "show no summary and no warnings") })
+		cli.Group(cmd, "Output", func(f *pflag.FlagSet) { f.BoolP("quiet", "q", false, "show no summary and no warnings") })
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || len(args) == 1 && q.File() == "" {
 			return cli.Usagef("give a state and a resource, as in: %s", strings.TrimSpace(cmd.Example))
 		}
-		con := newConsole(cmd, quiet)
+		con := newConsole(cmd)
 		scan, err := q.open(cmd, args[1:], con)
 		if err != nil {
 			return err
 		}
 		n, err := edit(cmd.Context(), args[0], scan)
-		if con.warn(scan.Report().Warnings...); err == nil && !quiet {
-			con.say("scan: " + fmt.Sprintf(done, count(n, "object")))
+		if con.warn(scan.Report().Warnings...); err == nil {
+			con.tell("scan: %s %s", count(n, "object"), done)
 		}
 		return err
 	}
@@ -86,7 +86,7 @@ func newStateShow() *cobra.Command {
 			return err
 		}
 		defer summary.Close()
-		out := bufio.NewWriter(newConsole(cmd, false).results())
+		out := bufio.NewWriter(newConsole(cmd).results())
 		return cmp.Or(showState(out, summary, format == "jsonl"), out.Flush())
 	}
 	return cmd
@@ -105,7 +105,11 @@ func showState(w io.Writer, s *state.Summary, asJSON bool) error {
 	if asJSON {
 		_ = records.Encode(s)
 	} else {
-		line("scan", fmt.Sprintf("%q", s.Resources[0])+map[bool]string{true: fmt.Sprintf(" and %d more", len(s.Resources)-1)}[len(s.Resources) > 1])
+		scan := strconv.Quote(s.Resources[0])
+		if more := len(s.Resources) - 1; more > 0 {
+			scan += fmt.Sprintf(" and %d more", more)
+		}
+		line("scan", scan)
 		line("loaded", humanize.Comma(s.Loaded))
 		line("waiting", humanize.Comma(s.Waiting))
 		line("failed", humanize.Comma(s.Failed))

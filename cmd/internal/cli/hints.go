@@ -21,15 +21,17 @@ import (
 	"github.com/s3scan/s3scan/pipeline"
 )
 
+// Given reports whether a command has a flag, and it was given and not turned off.
+func Given(flags *pflag.FlagSet, name string) bool {
+	return flags.Changed(name) && flags.Lookup(name).Value.String() != "false"
+}
+
 // hints says what to try next, in terms of the flags that the command has and was not given.
 func hints(flags *pflag.FlagSet, err error) (list []string) {
 	if h, ok := errors.AsType[hinted](err); ok {
 		return []string{h.hint}
 	}
-	given := func(name string) bool {
-		f := flags.Lookup(name)
-		return f != nil && f.Changed && f.Value.String() != "false"
-	}
+	given := func(name string) bool { return Given(flags, name) }
 	offer := func(name, hint string) {
 		if flags.Lookup(name) != nil && !given(name) {
 			list = append(list, hint)

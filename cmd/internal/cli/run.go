@@ -4,13 +4,8 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"net"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,30 +14,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/redact"
-	"github.com/s3scan/s3scan/pipeline"
 )
-
-// The exit statuses. A signal gives 128 and its number.
-const (
-	ExitComplete   = 0
-	ExitNoMatch    = 1
-	ExitUsage      = 2
-	ExitIncomplete = 3
-	ExitRefused    = 4
-	ExitSomeFailed = 5
-	ExitPipeClosed = 141
-)
-
-// Usagef returns an error for a bad command line, which gives ExitUsage as [pipeline.ErrInvalid]
-// does. It takes %w.
-func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-type usageError struct{ error }
-
-func (e usageError) Is(target error) bool { return target == pipeline.ErrInvalid }
-func (e usageError) Unwrap() error        { return e.error }
 
 // A signalled is the cause of a context that a signal ended.
 type signalled syscall.Signal
@@ -159,71 +132,4 @@ func refuseSecrets(cmd *cobra.Command) (err error) {
 		}
 	})
 	return err
-}
-
-func status(err error) int {
-	if s, ok := errors.AsType[signalled](err); ok {
-		return 128 + int(s)
-	}
-	switch {
-	case err == nil:
-		return ExitComplete
-	case errors.As(err, new(*pipeline.FailedError)):
-		return ExitSomeFailed
-	case errors.As(err, new(*lister.IncompleteError)):
-		return ExitIncomplete
-	case pipeClosed(err):
-		return ExitPipeClosed
-	case errors.Is(err, pipeline.ErrInvalid):
-		return ExitUsage
-	case errors.As(err, new(*pipeline.StrictError)), errors.As(err, new(*pipeline.DoubtError)):
-		return ExitRefused
-	case errors.Is(err, pipeline.ErrEmpty):
-		return ExitNoMatch
-	}
-	return ExitIncomplete
-}
-
-// pipeClosed reports whether the reader of the output has left. A server that has is a failure.
-func pipeClosed(err error) bool {
-	const brokenPipe, noData = syscall.Errno(109), syscall.Errno(232) // on Windows
-	closed := errors.Is(err, syscall.EPIPE) || runtime.GOOS == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, noData))
-	return closed && !errors.As(err, new(*net.OpError))
-}
-
-func report(w io.Writer, cmd *cobra.Command, err error) {
-	name := cmd.Root().Name()
-	switch code := status(err); {
-	case code == ExitComplete, code == ExitPipeClosed:
-		return
-	case LogsJSON(cmd):
-		reportJSON(w, cmd, err)
-		return
-	case code == ExitUsage:
-		for _, problem := range Problems(err) {
-			Say(w, "%s: %v", name, problem)
-		}
-	case errors.As(err, new(*pipeline.StrictError)):
-		reportStrict(w, cmd, err)
-	default:
-		Say(w, "%s: %v", name, err)
-	}
-	for _, hint := range hints(cmd.Flags(), err) {
-		Say(w, "hint: %s", hint)
-	}
-}
-
-// Problems takes apart what errors.Join has put together. Nil is none.
-func Problems(err error) (list []error) {
-	if err == nil {
-		return nil
-	}
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return []error{err}
-	}
-	for _, err := range joined.Unwrap() {
-		list = append(list, Problems(err)...)
-	}
-	return list
 }

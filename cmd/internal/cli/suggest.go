@@ -78,12 +78,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 // UnknownCommand returns the error for a word that is no subcommand of cmd, with the nearest
 // that is.
 func UnknownCommand(cmd *cobra.Command, word string) error {
-	var names []string
-	for _, sub := range cmd.Commands() {
-		if sub.IsAvailableCommand() {
-			names = append(names, sub.Name())
-		}
-	}
+	names := commandNames(cmd)
 	if near := nearest(word, names); len(near) > 0 {
 		return Usagef("unknown command %q: did you mean '%s %s'?", word, cmd.CommandPath(), near[0])
 	}
@@ -92,12 +87,16 @@ func UnknownCommand(cmd *cobra.Command, word string) error {
 
 // IsNearCommand reports whether word looks like a mistyped subcommand of cmd.
 func IsNearCommand(cmd *cobra.Command, word string) bool {
+	return len(nearest(word, commandNames(cmd))) > 0
+}
+
+func commandNames(cmd *cobra.Command) (names []string) {
 	for _, sub := range cmd.Commands() {
-		if sub.IsAvailableCommand() && len(nearest(word, []string{sub.Name()})) > 0 {
-			return true
+		if sub.IsAvailableCommand() {
+			names = append(names, sub.Name())
 		}
 	}
-	return false
+	return names
 }
 
 // nearest returns the names that typed is most likely meant for: those within a few slips of

@@ -62,12 +62,7 @@ func (t tree) signal(s syscall.Signal) {
 
 func (t tree) hasGroup(group int) bool {
 	t.refresh()
-	for pid := range t.pids {
-		if inGroup(pid, group) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(slices.Collect(maps.Keys(t.pids)), func(pid int) bool { return inGroup(pid, group) })
 }
 
 // end asks every process to stop, and soon makes it. It gives up on those that outlast that.

@@ -71,3 +71,14 @@ func AddEffort(cmd *cobra.Command, o *lister.Options) {
 			"listing", "the `METHOD`: auto, ranges, folders or serial")
 	})
 }
+
+// AddSomeEffort is [AddEffort] for a command that only the named flags bear on.
+func AddSomeEffort(cmd *cobra.Command, o *lister.Options, names ...string) {
+	var all cobra.Command
+	AddEffort(&all, o)
+	cli.Group(cmd, "Effort", func(f *pflag.FlagSet) {
+		for _, name := range names {
+			f.AddFlag(all.Flags().Lookup(name))
+		}
+	})
+}

@@ -54,8 +54,8 @@ func (s *Selection) Add(cmd *cobra.Command) {
 		f.Var(once{p: &s.Options.Filter, advice: "join the clauses in a bool", required: "filter"}, "filter", "the same, as Query DSL `JSON`")
 		f.Var(Moment(&s.Options.Since), "since", "from this `TIME`: a date, a time, or a span back such as 6h")
 		f.Var(Moment(&s.Options.Until), "until", "up to, and not including, this `TIME`")
-		f.Var(completed{&s.typed.Layout, prune.Layouts()}, "layout", "how keys begin: a template such as {region}/{yyyy}/{MM}/{dd}/, or a `NAME`: "+strings.Join(prune.Layouts(), ", "))
-		f.Var(completed{&s.typed.PartitionDetection, []string{"auto", "hive", "iceberg", "template", "none"}},
+		f.Var(completed(&s.typed.Layout, prune.Layouts()...), "layout", "how keys begin: a template such as {region}/{yyyy}/{MM}/{dd}/, or a `NAME`: "+strings.Join(prune.Layouts(), ", "))
+		f.Var(completed(&s.typed.PartitionDetection, "auto", "hive", "iceberg", "template", "none"),
 			"partition-detection", "the `MODE` of finding path keys: auto, hive, iceberg, template or none")
 		f.StringVar(&s.typed.PartitionPath, "partition-path", "", "a `TEMPLATE` for the last folders, such as {year}/{month}")
 		f.Var(once{p: &s.typed.PartitionSpec, advice: "join the bindings with commas"},

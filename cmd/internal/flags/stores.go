@@ -7,7 +7,9 @@ import (
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/lister"
+	"github.com/s3scan/s3scan/lister/azure"
 	"github.com/s3scan/s3scan/lister/driver"
+	"github.com/s3scan/s3scan/lister/gcs"
 	"github.com/s3scan/s3scan/lister/local"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
@@ -29,6 +31,21 @@ func Drivers(access pipeline.Access, effort lister.Options, names ...string) dri
 		set[first] = drivers(a)[first]
 	}
 	return set
+}
+
+// drivers gives each scheme but S3's its driver. Making one does no I/O.
+func drivers(access driver.Access) driver.Set {
+	set := driver.Set{gcs.Scheme: gcs.New(access), "file": local.Driver{}}
+	ServeAzure(set, azure.FromEnv(access))
+	return set
+}
+
+// ServeAzure gives every scheme of Blob Storage and Data Lake Storage one driver.
+func ServeAzure(set driver.Set, o azure.Options) {
+	d := azure.New(o)
+	for _, scheme := range []string{"az", "abfs", "abfss", "wasb", "wasbs"} {
+		set[scheme] = d
+	}
 }
 
 // RefusePath fails, with the form that works, if a resource is a local path or a relative file address.

@@ -136,12 +136,6 @@ func rate(p *float64) pflag.Value {
 }
 
 // completed is a flag that the shell completes and the library checks.
-type completed struct {
-	p       *string
-	choices []string
+func completed(p *string, choices ...string) pflag.Value {
+	return value[string]{p: p, choices: choices, parse: func(s string) (string, error) { return s, nil }}
 }
-
-func (c completed) Type() string       { return "VALUE" }
-func (c completed) String() string     { return *c.p }
-func (c completed) Choices() []string  { return c.choices }
-func (c completed) Set(s string) error { *c.p = s; return nil }
