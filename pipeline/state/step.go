@@ -123,16 +123,8 @@ func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow
 		saved: in.Has(record.Saved), about: record.AboutOf(in.Scan.Settings().From), sized: in.Fields&record.FieldSize != 0,
 	}
 	c.marks.sorter.Dir, c.filed = s.TempDir, d.Filed && s.Out == "" && !s.AtMostOnce
-	if c.last.Fingerprint != "" && q.Former(c.last.Fingerprint) == nil {
-		err := kind.CheckOwner(s.path, c.last.Owner, sealed.OwnerOf(q))
-		if c.adopted = err != nil; c.adopted && !s.Adopt {
-			return nil, err
-		}
-	}
-	if was, is := c.last.Store, in.Scan.Store(); was != "" && was != is {
-		if c.adopted = true; !s.Adopt {
-			return nil, kind.Refuse(s.path, fmt.Errorf("%w; %s", kind.Unusable(fmt.Sprintf("it is of %q, and this run asks %q", was, is)), kind.Adopt))
-		}
+	if c.adopted, err = s.adopts(in.Scan); err != nil {
+		return nil, err
 	}
 	if !c.guardsBeside() {
 		if err := c.guard(ctx, files, 0); err != nil {
@@ -183,4 +175,19 @@ func (s *step) Open(ctx context.Context, in flow.Input, d record.Demand) (_ flow
 		c.warn(fmt.Sprintf("state %q has forgotten the folders before %s, and this run looks further back: their objects come again", c.path, c.last.Horizon.Format(time.RFC3339)))
 	}
 	return c, nil
+}
+
+// adopts reports whether the state is of another question or store, which it refuses unless Adopt is set.
+func (s *step) adopts(scan *flow.Scan) (bool, error) {
+	var err error
+	if q := scan.Question(); s.stored.Fingerprint != "" && q.Former(s.stored.Fingerprint) == nil {
+		err = kind.CheckOwner(s.path, s.stored.Owner, sealed.OwnerOf(q))
+	}
+	if was, is := s.stored.Store, scan.Store(); err == nil && was != "" && was != is {
+		err = kind.Refuse(s.path, fmt.Errorf("%w; %s", kind.Unusable(fmt.Sprintf("it is of %q, and this run asks %q", was, is)), kind.Adopt))
+	}
+	if s.Adopt {
+		return err != nil, nil
+	}
+	return false, err
 }

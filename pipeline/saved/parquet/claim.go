@@ -26,12 +26,13 @@ func (p *page) checkClaims(kind parquet.Kind) error {
 	case p.encoding == format.DeltaBinaryPacked, p.encoding == format.DeltaLengthByteArray:
 		values = max(values, w.deltas())
 	case p.encoding == format.DeltaByteArray:
-		if err := p.allow(4 * max(values, w.deltas(), w.deltas())); err != nil {
+		prefixes, suffixes := w.deltas(), w.deltas()
+		if err := p.allow(4 * max(values, prefixes, suffixes)); err != nil {
 			return err
 		}
-		prefixes, _ := parquet.DeltaBinaryPacked.DecodeInt32(nil, p.data) // a fault shows in decoding
+		lengths, _ := parquet.DeltaBinaryPacked.DecodeInt32(nil, p.data) // a fault shows in decoding
 		var shared uint64
-		for _, n := range prefixes {
+		for _, n := range lengths {
 			shared += uint64(uint32(n))
 		}
 		return p.allow(shared)
