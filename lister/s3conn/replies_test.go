@@ -137,9 +137,13 @@ func TestAServerCannotRepeatASecret(t *testing.T) {
 func TestAnAddressThatIsNotHTTPIsGivenUpSoon(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := s3conn.New(nil, s3conn.Options{})
-		_, err := s3conn.Send(t.Context(), c, s3conn.Call{}, func(ctx context.Context, doer s3conn.Doer) (*http.Response, error) {
+		_, err := s3conn.Send(t.Context(), c, s3conn.Call{}, func(ctx context.Context, doer s3conn.Doer) (int, error) {
 			req, _ := http.NewRequestWithContext(ctx, http.MethodGet, "ftp://127.0.0.1/", nil)
-			return doer.Do(req)
+			resp, err := doer.Do(req)
+			if err != nil {
+				return 0, err
+			}
+			return resp.StatusCode, resp.Body.Close()
 		})
 		if wantFailure(t, err, s3conn.Unreachable, "ftp"); c.Counts().Requests != 6 {
 			t.Errorf("%d tries", c.Counts().Requests)

@@ -49,12 +49,12 @@ type hinted struct {
 func (h hinted) Unwrap() error { return h.error }
 
 // NoMatch returns an error that gives ExitNoMatch, as [pipeline.ErrEmpty] does, for an answer of no.
-func NoMatch(text string) error { return noMatch(text) }
+func NoMatch(text string) error { return noMatchError(text) }
 
-type noMatch string
+type noMatchError string
 
-func (e noMatch) Error() string      { return string(e) }
-func (noMatch) Is(target error) bool { return errors.Is(target, pipeline.ErrEmpty) }
+func (e noMatchError) Error() string      { return string(e) }
+func (noMatchError) Is(target error) bool { return errors.Is(target, pipeline.ErrEmpty) }
 
 func status(err error) int {
 	if s, ok := errors.AsType[signalled](err); ok {

@@ -40,9 +40,11 @@ func (p *page) checkClaims(kind parquet.Kind) error {
 	return p.allow(4 * values)
 }
 
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // writers still use it
+
 // indexed reports whether the values are places in a dictionary.
 func (p *page) indexed() bool {
-	return !p.dictionary && (p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary)
+	return !p.dictionary && (p.encoding == format.RLEDictionary || p.encoding == oldDictionary)
 }
 
 // runs counts the values, of so many bits each, that are repeated or packed by eights.

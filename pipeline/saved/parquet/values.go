@@ -111,7 +111,7 @@ func (d *decoder) nextPage() error {
 }
 
 func (d *decoder) readDictionary(p *page) error {
-	if p.data = bytes.Clone(p.data); p.encoding == format.PlainDictionary {
+	if p.data = bytes.Clone(p.data); p.encoding == oldDictionary {
 		p.encoding = format.Plain
 	}
 	values, _, err := d.decode(p, nil)

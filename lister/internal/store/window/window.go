@@ -52,11 +52,10 @@ func (w *Window) More() bool {
 	if w.err != nil {
 		return false
 	}
-	room := w.Buf[:0]
-	if kept == cap(room) {
-		room = make([]byte, 0, 2*kept)
+	w.Buf, w.Pos = append(w.Buf[:0], w.Rest()...), 0
+	if kept == cap(w.Buf) {
+		w.Buf = append(make([]byte, 0, 2*kept), w.Buf...)
 	}
-	w.Buf, w.Pos = append(room, w.Rest()...), 0
 	for w.err == nil && len(w.Buf) < cap(w.Buf) {
 		n, err := w.body.Read(w.Buf[len(w.Buf):cap(w.Buf)])
 		w.Buf, w.read, w.err = w.Buf[:len(w.Buf)+n], w.read+n, err
