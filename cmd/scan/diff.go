@@ -16,6 +16,7 @@ import (
 
 	"github.com/s3scan/s3scan/cmd/internal/cli"
 	"github.com/s3scan/s3scan/cmd/internal/flags"
+	"github.com/s3scan/s3scan/lister/driver"
 	"github.com/s3scan/s3scan/lister/local"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
@@ -210,8 +211,10 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 func (d *diffCommand) placeOf(s diff.Side) [2]string {
 	whole := pipeline.Dataset{Resources: []string{s.Resource}}.WholeFolders().Resources[0]
 	r, err := match.ParseResource(whole)
-	if err != nil || r.Pattern == nil || match.InS3(r.Bucket) {
-		return [2]string{whole, aws.ToString(s.Client.Options().BaseEndpoint)}
+	if err != nil || r.Pattern == nil {
+		return [2]string{whole}
+	} else if match.InS3(r.Bucket) {
+		return [2]string{match.JoinURI(r.Bucket, match.Quote(r.Prefix)+r.Pattern.String()), driver.Server(aws.ToString(s.Client.Options().BaseEndpoint))}
 	} else if s.Drivers == nil {
 		s.Drivers = d.Options.Effort.Drivers
 	}

@@ -69,7 +69,7 @@ type Options struct {
 	SizeOnly bool
 	// Checksum reads a local file for its MD5, where the other side has one of that size with an MD5 to compare.
 	Checksum bool
-	// AllowEmpty compares two sides that both hold nothing, or gives Only some changes where A does.
+	// AllowEmpty compares two sides that both select nothing, or gives Only some changes where A does.
 	// Either is otherwise a doubt.
 	AllowEmpty bool
 	// Only gives these changes alone. The Summary counts them all.

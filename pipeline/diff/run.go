@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/s3scan/s3scan/lister/s3conn"
+	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
 	"github.com/s3scan/s3scan/pipeline/checkpoint"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
@@ -60,7 +61,7 @@ func (c *Comparison) run(ctx context.Context, passA, passB *flow.Pass, acts bool
 		return err
 	}
 	doubt := "both sides are empty, so nothing was compared: " + passA.WhyEmpty()
-	if r := c.Report(); r.Judged()+r.FoldersSkipped == 0 && !c.options.AllowEmpty {
+	if !c.options.AllowEmpty {
 		return &record.DoubtError{Why: doubt + "; if that is to be expected, give --allow-empty"}
 	}
 	c.record(Summary{}, doubt)
@@ -152,8 +153,10 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	switch {
 	case !selected, (m.a.partial || m.b.partial) && (d.A == nil || d.B == nil):
 		return nil
-	case d.B == nil && m.owns(m.b, d.A), d.A == nil && m.owns(m.a, d.B):
-		return nil
+	case d.B == nil && m.b.mayOwn(d.A):
+		return m.leaveOut(m.b, d.A)
+	case d.A == nil && m.a.mayOwn(d.B):
+		return m.leaveOut(m.a, d.B)
 	case d.B == nil && m.b.omits(m.a.show(d.A)), d.A == nil && m.a.omits(m.b.show(d.B)):
 		return nil
 	case d.A == nil && m.noA && len(m.options.Only) > 0 && !m.options.AllowEmpty:
@@ -182,13 +185,24 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	return m.inquiry.add(ctx, d)
 }
 
-// owns reports whether an object that the other side gave is in fact one of this side's own.
-func (m *merger) owns(c *cursor, o *pipeline.Object) bool {
-	own := c.inner != "" && strings.HasPrefix(o.Key, c.inner)
-	if own && m.nested == "" {
+// mayOwn reports whether an object that the other side gave lies in this side's own folder.
+func (c *cursor) mayOwn(o *pipeline.Object) bool {
+	return c.inner != "" && strings.HasPrefix(o.Key, c.inner)
+}
+
+// leaveOut passes over such an object, if it is sure to be the side's own.
+func (m *merger) leaveOut(c *cursor, o *pipeline.Object) error {
+	if m.a.apart(m.b.side) {
+		outer := m.a
+		if c == m.a {
+			outer = m.b
+		}
+		return &record.DoubtError{Why: fmt.Sprintf("%q is side %s's own object if the two endpoints are one server: then give them one name, and otherwise compare %q by itself, and --exclude %q here",
+			o.URI(), c.name, c.inner, "./"+match.Quote(c.inner[len(outer.prefix):])+"**")}
+	} else if m.nested == "" {
 		m.nested = fmt.Sprintf("side %s lies inside the other, which is compared without %q", c.name, c.inner)
 	}
-	return own
+	return nil
 }
 
 // checkAge sees to it that nobody deletes an object unawares that is extra only for being newer than A's listing.

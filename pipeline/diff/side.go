@@ -8,12 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-
 	"github.com/s3scan/s3scan/lister"
 	"github.com/s3scan/s3scan/lister/s3conn"
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
+	"github.com/s3scan/s3scan/pipeline/internal/blob"
 	"github.com/s3scan/s3scan/pipeline/internal/flow"
 	"github.com/s3scan/s3scan/pipeline/internal/keypath"
 	"github.com/s3scan/s3scan/pipeline/internal/record"
@@ -97,15 +96,18 @@ func (s side) past() bool {
 	return s.scan.Question().AsOf != "" || record.AboutOf(s.scan.Settings().From).Past
 }
 
-// inside returns the side's prefix as the other spells it, if it is below the other's on what is not known
-// to be another server, and otherwise "".
+// inside returns the side's prefix as the other spells it, if it is below the other's, and otherwise "".
 func (s side) inside(other side) string {
-	below, ok := strings.CutPrefix(s.place(), other.place())
-	a, b := s.scan.Settings().Client, other.scan.Settings().Client
-	if !ok || below == "" || match.InS3(s.bucket()) && a != nil && b != nil && aws.ToString(a.Options().BaseEndpoint) != aws.ToString(b.Options().BaseEndpoint) {
-		return ""
+	if below, ok := strings.CutPrefix(s.place(), other.place()); ok && below != "" {
+		return other.prefix + below
 	}
-	return other.prefix + below
+	return ""
+}
+
+// apart reports whether the sides' servers have different names. They may be one server all the same.
+func (s side) apart(other side) bool {
+	a, b := s.scan.Settings().Client, other.scan.Settings().Client
+	return match.InS3(s.bucket()) && a != nil && b != nil && blob.Server(a) != blob.Server(b)
 }
 
 func (s side) place() string { return s.scan.Canonical(match.JoinURI(s.bucket(), s.prefix)) }
