@@ -2,6 +2,8 @@ package parquet
 
 import (
 	"fmt"
+	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -29,7 +31,7 @@ func (c *cursor) fill(objects []pipeline.Object, gone []bool) (err error) {
 		if err != nil {
 			return err
 		}
-		if c.column.Type().Kind() == parquet.ByteArray {
+		if t := c.column.Type(); t.Kind() == parquet.ByteArray && divisorOf(t) == 1 {
 			err = c.setText(values, objects, gone)
 		} else {
 			err = c.setOther(values, objects, gone)
@@ -79,7 +81,7 @@ func (c *cursor) setText(values []parquet.Value, objects []pipeline.Object, gone
 const maxText = 4096
 
 func (c *cursor) setOther(values []parquet.Value, objects []pipeline.Object, gone []bool) error {
-	unit := timeUnit(c.column.Type())
+	unit, divisor := timeUnit(c.column.Type()), divisorOf(c.column.Type())
 	for i, v := range values {
 		if gone[i] {
 			continue
@@ -88,6 +90,8 @@ func (c *cursor) setOther(values []parquet.Value, objects []pipeline.Object, gon
 		switch o, kind := &objects[i], v.Kind(); {
 		case v.IsNull():
 			current, err = c.meaning.Set(o, "")
+		case c.meaning == rows.Size && divisor > 1 && (kind == parquet.Int64 || kind == parquet.Int32):
+			current, err = c.meaning.Set(o, big.NewRat(v.Int64(), divisor).RatString())
 		case c.meaning == rows.Size && kind == parquet.Int64 && v.Int64() >= 0:
 			o.Size = v.Int64()
 		case c.meaning == rows.Size && kind == parquet.Int32 && v.Int32() >= 0:
@@ -123,4 +127,14 @@ func timeUnit(t parquet.Type) time.Duration {
 		}
 	}
 	return 0
+}
+
+// divisorOf returns what the integers of a decimal type must be divided by, and otherwise 1.
+func divisorOf(t parquet.Type) int64 {
+	if logical := t.LogicalType(); logical != nil {
+		if decimal, ok := logical.Value.(*format.DecimalType); ok {
+			return int64(math.Pow10(int(min(decimal.Scale, 18))))
+		}
+	}
+	return 1
 }

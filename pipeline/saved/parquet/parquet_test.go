@@ -47,6 +47,27 @@ func fileOf[T any](t *testing.T, rows []T, options ...parquet.WriterOption) []by
 	return b.Bytes()
 }
 
+func TestADecimalSizeKeepsItsScale(t *testing.T) {
+	type wide struct {
+		Key  string `parquet:"key"`
+		Size int64  `parquet:"size,decimal(3:18)"`
+	}
+	type narrow struct {
+		Key  string `parquet:"key"`
+		Size int32  `parquet:"size,decimal(2:9)"`
+	}
+	for _, file := range [][]byte{fileOf(t, []wide{{"a", 1000_000}}), fileOf(t, []narrow{{"a", 1000_00}})} {
+		if got, err := read(t, file); err != nil || len(got) != 1 || got[0].Size != 1000 {
+			t.Errorf("got %v, %v", got, err)
+		}
+	}
+	for _, file := range [][]byte{fileOf(t, []wide{{"a", 1500}}), fileOf(t, []narrow{{"a", -100}})} {
+		if got, err := read(t, file); err == nil || !strings.Contains(err.Error(), "whole number") {
+			t.Errorf("got %v, %v", got, err)
+		}
+	}
+}
+
 func TestEveryCodecAndEncoding(t *testing.T) {
 	type row struct {
 		Bucket   string `parquet:"bucket,dict"`
