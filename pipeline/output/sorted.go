@@ -71,7 +71,7 @@ func Sorted(source pipeline.Source, opts SortOptions) pipeline.Source {
 		each := func(ctx context.Context, take func(record.Batch) error) error {
 			return flow.Drain(ctx, source, func(page pipeline.Page) error { return take(record.Batch{Objects: page.Objects}) })
 		}
-		err := flow.Sorting(ctx, &sorted.Sorter{Dir: opts.TempDir, Order: order.Order, Limit: max(opts.Limit, 0)}, nil, each, func(b record.Batch) error {
+		err := flow.Sorting(ctx, &sorted.Sorter{Dir: opts.TempDir, Order: order.Order, Limit: max(opts.Limit, 0)}, nil, order.Checking(each), func(b record.Batch) error {
 			if opts.Limit > 0 {
 				b.Objects = b.Objects[:min(int64(len(b.Objects)), opts.Limit-sent)]
 			}

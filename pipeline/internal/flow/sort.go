@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -36,12 +37,32 @@ func (s Sort) Terms() record.Terms {
 	return terms
 }
 
+// Checking returns each, which then fails at an object that has no place in the order, for want of a time.
+func (s Sort) Checking(each Run) Run {
+	if s.Needs&record.FieldModified == 0 {
+		return each
+	}
+	return func(ctx context.Context, take func(record.Batch) error) error {
+		return each(ctx, func(b record.Batch) error {
+			for i := range b.Objects {
+				if o := &b.Objects[i]; o.Modified.IsZero() && o.Change < record.Deleted {
+					return &record.DoubtError{Why: fmt.Sprintf("the listing has no time for %q, so it cannot be sorted by that: leave it out with --exclude, or use a listing that has its time", o.URI())}
+				}
+			}
+			return take(b)
+		})
+	}
+}
+
+// A Run is the Each of a [Stream].
+type Run = func(context.Context, func(record.Batch) error) error
+
 // Open implements [Step].
 func (s Sort) Open(ctx context.Context, in Input, d record.Demand) (Stream, error) {
 	if s.byAddress() && in.Has(record.Sorted) {
 		return in.Open(ctx, d)
 	}
-	sorting := &sorting{sorter: sorted.Sorter{Dir: cmp.Or(s.TempDir, d.TempDir), Order: s.Order, Limit: d.Limit}, outside: d.Outside}
+	sorting := &sorting{order: s, sorter: sorted.Sorter{Dir: cmp.Or(s.TempDir, d.TempDir), Order: s.Order, Limit: d.Limit}, outside: d.Outside}
 	if in.Has(record.Repeats) { // a key's newest record counts, even if the filter drops it
 		d.Outside, d.Fields = true, d.Fields|record.FieldModified
 	}
@@ -58,6 +79,7 @@ func (s Sort) Open(ctx context.Context, in Input, d record.Demand) (Stream, erro
 
 type sorting struct {
 	Stream
+	order          Sort
 	sorter         sorted.Sorter
 	folds, outside bool
 
@@ -70,7 +92,7 @@ func (s *sorting) Each(ctx context.Context, take func(record.Batch) error) error
 	if s.folds {
 		fold = s.drop
 	}
-	return Sorting(ctx, &s.sorter, fold, s.Stream.Each, func(b record.Batch) error {
+	return Sorting(ctx, &s.sorter, fold, s.order.Checking(s.Stream.Each), func(b record.Batch) error {
 		if s.folds && !s.outside {
 			b.Objects = slices.DeleteFunc(b.Objects, func(o record.Object) bool { return o.Change == record.Outside })
 		}
@@ -102,9 +124,7 @@ func (s *sorting) WhyEmpty() string {
 // Sorting passes all that each gives through a sorter, which it closes. With a fold, it is by
 // [sorted.Sorter.EachOnce]. If each ends with a [lister.IncompleteError], what it did give comes in
 // order, and then that error.
-func Sorting(ctx context.Context, sorter *sorted.Sorter, fold func(*record.Object),
-	each func(context.Context, func(record.Batch) error) error, take func(record.Batch) error,
-) error {
+func Sorting(ctx context.Context, sorter *sorted.Sorter, fold func(*record.Object), each Run, take func(record.Batch) error) error {
 	defer sorter.Close()
 	listErr := each(ctx, func(b record.Batch) error {
 		if b.Uploads {
