@@ -1,6 +1,10 @@
 package du
 
-import "github.com/s3scan/s3scan/pipeline"
+import (
+	"strings"
+
+	"github.com/s3scan/s3scan/pipeline"
+)
 
 const (
 	minimumBilled   = 128 << 10
@@ -13,7 +17,7 @@ func billed(o *pipeline.Object) int64 {
 	if o.Version != nil && o.Version.DeleteMarker {
 		return o.Size
 	}
-	switch o.StorageClass {
+	switch strings.ToUpper(o.StorageClass) {
 	case "STANDARD_IA", "ONEZONE_IA", "GLACIER_IR":
 		return max(o.Size, minimumBilled)
 	case "GLACIER", "DEEP_ARCHIVE":

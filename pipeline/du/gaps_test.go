@@ -15,7 +15,7 @@ import (
 
 // It is noon on 15 March 2024.
 func TestGapsReachTheWindow(t *testing.T) {
-	for _, c := range []struct{ name, resources, by, folders, since, until, where, spec, zone, layout, want string }{
+	for _, c := range []struct{ name, resources, by, folders, since, until, where, spec, zone, layout, path, want string }{
 		{name: "stopped", folders: "dt=2024-03-12", since: "3d", want: "2024-03-13 2024-03-14"},
 		{name: "began late", folders: "dt=2024-03-14", since: "3d", want: "2024-03-12 2024-03-13"},
 		{name: "today is not due", by: "p,dt", folders: "p=a/dt=2024-03-14 p=a/dt=2024-03-15 p=b/dt=2024-03-14", since: "24h"},
@@ -41,6 +41,12 @@ func TestGapsReachTheWindow(t *testing.T) {
 		{name: "a range", resources: "s3://b/p={01..03}/**", by: "p,dt", folders: "p=02/dt=2024-03-14", since: "1d", where: "p != 3", want: "01,2024-03-14"},
 		{name: "named twice", resources: "s3://b/p=a/ s3://b/p={a,b}/**", by: "p,dt", folders: "p=b/dt=2024-03-14", since: "1d", where: `p IN ("a", "b")`, want: "a,2024-03-14"},
 		{name: "a group of pairs", resources: "s3://b/{p=a/r=x,p=b/r=y}/**", by: "p,r,dt", folders: "p=a/r=x/dt=2024-03-14", since: "1d", want: "b,y,2024-03-14"},
+		{name: "a layout's group", resources: "s3://b/{a,c}/**", by: "s,year,month,day", folders: "a/2024/03/14 c/2024/01/01", since: "1d", layout: "{s}/{yyyy}/{MM}/{dd}/", want: "c,2024,03,14"},
+		{name: "after the date", resources: "s3://b/in/*/*/*/x-{a,c}/**", by: "s,year,month,day", folders: "in/2024/03/14/x-a", since: "1d", layout: "{yyyy}/{MM}/{dd}/x-{s}/", want: "c,2024,03,14"},
+		{name: "roots", resources: "s3://b/{x,y}/", by: "s,year,month,day", folders: "x/a/2024/03/14 y/a/2024/03/14", since: "1d", layout: "{s}/{yyyy}/{MM}/{dd}/"},
+		{name: "an account", resources: "s3://b/AWSLogs/{1,2}/**", by: "account,year,month,day", folders: "AWSLogs/1/CloudTrail/eu/2024/03/14", since: "2024-03-14", layout: "cloudtrail", want: "2,2024,03,14"},
+		{name: "a path's group", resources: "s3://b/in/{a,c}/*/*", by: "s,dt", folders: "in/a/2024-03-14", since: "1d", path: "{s}/{dt}", want: "c,2024-03-14"},
+		{name: "a path's prefix", resources: "s3://b/a/*/* s3://b/c/*/*", by: "s,dt", folders: "a/2024-03-14", since: "1d", path: "{s}/{dt}", want: "c,2024-03-14"},
 		{name: "a wildcard", resources: "s3://b/p=*/**", by: "p,dt", folders: "p=b/dt=2024-03-14", since: "1d"},
 		{name: "nothing is due", folders: "dt=2024-03-15", since: "6h", want: "no whole day has ended"},
 	} {
@@ -48,7 +54,7 @@ func TestGapsReachTheWindow(t *testing.T) {
 		for folder := range strings.FieldsSeq(c.folders) {
 			server.Put("b", fakes3.Object{Key: folder + "/f", Size: 1})
 		}
-		d := pipeline.Dataset{Resources: strings.Fields(cmp.Or(c.resources, "s3://b")), PartitionSpec: c.spec, PartitionTimezone: c.zone, Layout: c.layout}
+		d := pipeline.Dataset{Resources: strings.Fields(cmp.Or(c.resources, "s3://b")), PartitionSpec: c.spec, PartitionTimezone: c.zone, Layout: c.layout, PartitionPath: c.path}
 		scan, err := pipeline.New(server.Client(), d.WholeFolders(), pipeline.Options{Since: c.since, Until: c.until, Where: c.where, Now: now})
 		if err != nil {
 			t.Fatal(c.name, err)

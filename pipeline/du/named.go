@@ -9,32 +9,36 @@ import (
 
 	"github.com/s3scan/s3scan/match"
 	"github.com/s3scan/s3scan/pipeline"
-	"github.com/s3scan/s3scan/pipeline/internal/question"
 )
 
-// namedBy returns the series that resources name, as in p=a/ or p={a,b}/, in sets that have a value in the same
+// namedBy returns the series that resources name, as in p=a/, p={a,b}/ or a layout's {a,b}/, in sets that have a value in the same
 // columns. The sets that name the most come last. Those that can be named are null in blank.
-func namedBy(sources []question.Source, blank row, all []*series) (sets [][]row, err error) {
+func (a *adder) namedBy(blank row, all []*series) (sets [][]row, err error) {
 	seen := map[pipeline.Partition]bool{}
 	for _, one := range all {
 		for _, v := range one.values {
 			seen[v] = true
 		}
 	}
-	with := func(r row, path string) row { return withKeys(r, blank, path, seen) }
 	byColumns := map[string][]row{}
-	for _, src := range sources {
-		rows := []row{with(slices.Clone(blank), src.Prefix)}
-		var segments []string
-		if !src.Named() {
-			segments = src.Pattern.Segments()
+	for _, src := range a.sources {
+		rows, judge := []row{slices.Clone(blank)}, a.plan.NewJudge(src.Scope())
+		segments := strings.Split(match.Quote(src.Prefix), "/")
+		if segments = segments[:len(segments)-1]; !src.Named() {
+			glob := src.Pattern.Segments()
+			segments = append(segments, glob[:len(glob)-1]...)
 		}
-		for _, segment := range segments[:max(len(segments)-1, 0)] {
-			if !slices.ContainsFunc(blank, func(v pipeline.Partition) bool { return v.Null && strings.Contains(segment, v.Name+"=") }) {
-				continue
+		placed := true // it is known how many folders lie above
+		for i, segment := range segments {
+			with := func(r row, path string) row {
+				if placed {
+					r = withBound(r, blank, judge.Binds(segments[:i], strings.TrimSuffix(path, "/x")))
+				}
+				return withKeys(r, blank, path, seen)
 			}
+			placed = placed && segment != "**" && !strings.Contains(segment, "/")
 			folders := spelledOut(segment + "/x") // so that no path is the start of another
-			if len(folders) == 0 {
+			if !slices.ContainsFunc(folders, func(path string) bool { return !slices.Equal(with(slices.Clone(blank), path), blank) }) {
 				continue
 			}
 			if rows, err = product(rows, folders, with); err != nil {
@@ -57,6 +61,16 @@ func namedBy(sources []question.Source, blank row, all []*series) (sets [][]row,
 		sets = append(sets, byColumns[id])
 	}
 	return sets, nil
+}
+
+// withBound gives r those of the path keys that can be named.
+func withBound(r, blank row, parts []pipeline.Partition) row {
+	for _, part := range parts {
+		if i := slices.Index(blank, pipeline.Partition{Name: part.Name, Null: true}); i >= 0 {
+			r[i] = part
+		}
+	}
+	return r
 }
 
 // withKeys gives r the values that the folders of a path have.

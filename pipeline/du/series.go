@@ -105,7 +105,7 @@ func (a *adder) expect(all []*series, s spelling) ([]*series, error) {
 			return nil, err
 		}
 	}
-	inResources, err := namedBy(a.sources, blank, all)
+	inResources, err := a.namedBy(blank, all)
 	if err != nil {
 		return nil, err
 	}
