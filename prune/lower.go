@@ -156,6 +156,9 @@ func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint, doubt f
 		complain(e, fmt.Sprintf("unknown column %.40q: use %s", e.Column, strings.Join(fileColumns, ", ")))
 	case t.op == filter.IsNull:
 		return truth(t.negated)
+	case e.Column == "_file.modified" && (t.op == filter.Eq || t.op == filter.Ne) && t.value.Date.Unit == timeline.Day && t.value.First.Equal(t.value.Last):
+		return doubt(fmt.Sprintf(`%s tests only the instant of midnight: for the day, write _file.modified >= %q AND _file.modified < %q`,
+			t.text, t.value.First.Format(time.DateOnly), t.value.First.AddDate(0, 0, 1).Format(time.DateOnly)))
 	case e.Column == "_file.modified" && t.op != filter.Like:
 		if !b.readsAsTime(e, t, false, complain, doubt) {
 			return always
@@ -176,7 +179,9 @@ func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint, doubt f
 			complain(e, `the pattern is too long for a class: write one such as "GLACIER*"`)
 		}
 	case e.Column == "_file.storage_class":
-		t.value.Text = strings.ToUpper(text)
+		if t.value.Text = strings.ToUpper(text); classLike(t.value.Text) != "" {
+			return doubt(fmt.Sprintf(`%.40q is nearly the class %q: write that, or for this very name, RLIKE`, text, classLike(t.value.Text)))
+		}
 	case e.Column == "_file.size":
 		var ok bool
 		if t.value.Number, ok = filter.ParseSize(t.value.Text); !ok || t.op == filter.Like {

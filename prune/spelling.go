@@ -6,6 +6,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
+
+	"github.com/hbollon/go-edlib"
 
 	"github.com/s3scan/s3scan/prune/internal/filter"
 	"github.com/s3scan/s3scan/prune/internal/timeline"
@@ -76,4 +79,22 @@ func (p *Plan) misspelled() string {
 		return ""
 	}
 	return "nothing was found for " + listTests(missing)
+}
+
+// classes are the storage classes of the three clouds.
+var classes = strings.Fields(`STANDARD STANDARD_IA ONEZONE_IA INTELLIGENT_TIERING GLACIER GLACIER_IR DEEP_ARCHIVE REDUCED_REDUNDANCY
+	EXPRESS_ONEZONE NEARLINE COLDLINE ARCHIVE MULTI_REGIONAL REGIONAL PREMIUM HOT COOL COLD`)
+
+// classLike returns the class that a name which is none was likely meant for, or "".
+func classLike(name string) string {
+	if i := slices.IndexFunc(classes, func(class string) bool { return nearly(name, class) }); i >= 0 && !slices.Contains(classes, name) {
+		return classes[i]
+	}
+	return ""
+}
+
+// nearly reports whether two names differ only in letter case, punctuation or one slip.
+func nearly(typed, name string) bool {
+	a, b := bare(typed), bare(name)
+	return a == b || len(typed) > 2 && len(a) <= len(b)+utf8.UTFMax && edlib.OSADamerauLevenshteinDistance(a, b) == 1
 }

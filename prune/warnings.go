@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/hbollon/go-edlib"
 )
 
 // A flag is set many times from many goroutines, so it is written only the first time.
@@ -110,7 +108,7 @@ func (w *warnings) keysSeen() []string {
 // keyLike returns a path key that differs from name only in letter case, punctuation or one slip, or "".
 func (w *warnings) keyLike(name string) string {
 	for _, key := range w.keysSeen() {
-		if bare(key) == bare(name) || len(name) > 2 && edlib.OSADamerauLevenshteinDistance(bare(key), bare(name)) == 1 {
+		if nearly(name, key) {
 			return key
 		}
 	}
