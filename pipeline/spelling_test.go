@@ -82,6 +82,9 @@ func TestALayoutIsRightOrRefused(t *testing.T) {
 		{during("2024-01-01", "2024-03-01").under(days), "+2024/01/02/f +2024/02/03/f -2024/2/20/f", 4, `"2024/2/20/f"`},
 		{hour.with(func(a *asking) { a.Since = "2024-03-15T08:00" }).under(days + "{HH}/"), "+2024/03/15/08/f +2024/03/15/10/f -2024/03/15/9/f", 4, "15/9/f"},
 		{during("2024-01-14", "2024-01-16").under(days), "+2024/01/14/f -2024/1/16/f", 0, ""},
+		{during("2023-08-31", "2023-09-02").under(days + "{HH}/"), "+2023/08/31/05/f -2023/9/1/5/f", 4, "'{yyyy}/{M}/{d}/{H}/'"},
+		{during("2023-09-02", "2023-09-03").under("{s}/" + days), "+a/2023/09/02/f -b/2023/9/2/f", 4, "b/2023/9/2/f"},
+		{during("2023-09-02", "2023-09-03").under(days, "s3://b/*/"), "+a/2023/09/02/f -b/2023/09/2/f", 4, "b/2023/09/2/f"},
 		{all.under(days), "+2024/09/14/f -2024-09-15/f", 4, "2024-09-15/f"},
 		{all.under(days), "+2024/09/14/f -2024/Sep/15/f", 4, "{MMM}"},
 		{all.under(days), "+2024/02/14/f -2024/02/30/f", 4, "2024/02/30/f"},
@@ -121,6 +124,60 @@ func TestALayoutIsRightOrRefused(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// One site changes its padding at some hour, and the window is anywhere.
+func TestSweepAChangeOfPaddingIsRefused(t *testing.T) {
+	start, refused := time.Date(2023, 8, 20, 0, 0, 0, 0, time.UTC), 0
+	for seed := range uint64(80) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+		between, site := pick("/", "-"), pick("{s}/", "*/", "x-{s}-")
+		draw := func() string {
+			return site + strings.Join([]string{"{yyyy}", pick("{MM}", "{M}"), pick("{dd}", "{d}"), pick("{HH}", "{H}")}, between) + "/"
+		}
+		layout, later, change := draw(), draw(), start.Add(time.Duration(r.IntN(600))*time.Hour)
+		since := change.Add(time.Duration(r.IntN(100)-50) * time.Hour)
+		until := since.Add(time.Duration(1+r.IntN(1<<r.IntN(8))) * time.Hour)
+		var keys, meant []string
+		for i := range 2 * 800 {
+			at, written, name := start.Add(time.Duration(i/2)*time.Hour), layout, "ab"[i%2:i%2+1]
+			if name == "b" && !at.Before(change) {
+				written = later
+			}
+			key := strings.NewReplacer("{s}", name, "*", name, "{yyyy}", at.Format("2006"), "{MM}", at.Format("01"), "{M}", at.Format("1"),
+				"{dd}", at.Format("02"), "{d}", at.Format("2"), "{HH}", at.Format("15"), "{H}", fmt.Sprint(at.Hour())).Replace(written) + "f"
+			if keys = append(keys, key); !at.Before(since) && at.Before(until) {
+				meant = append(meant, key)
+			}
+		}
+		slices.Sort(meant)
+		server := fakes3.New(fakes3.Options{PageSize: 50})
+		server.AddBucket("b", fakes3.Sorted(keys...))
+		got, _, status, err := during(since.Format(time.RFC3339), until.Format(time.RFC3339)).under(layout).of(t, server)
+		if refused += status / 4; status == 0 && !slices.Equal(got, meant) || status != 0 && (status != 4 || layout == later) {
+			t.Errorf("seed %d, %s and from %v %s, from %v until %v: got %d of %d, %v", seed, layout, change, later, since, until, len(got), len(meant), err)
+		}
+	}
+	if refused < 20 {
+		t.Errorf("only %d were refused", refused)
+	}
+}
+
+func TestCostOfAWindowThatHasEveryHourIsNoLookForOtherPadding(t *testing.T) {
+	var keys []string
+	for i := range 30 * 24 * 20 {
+		keys = append(keys, fmt.Sprintf("s%d/%s/f", i%30, time.Date(2024, 2, 25, i/30, 0, 0, 0, time.UTC).Format("2006/01/02/15")))
+	}
+	server := fakes3.New(fakes3.Options{})
+	server.AddBucket("b", fakes3.Sorted(keys...))
+	got, _, _, err := during("2024-02-28T03:00", "2024-03-05T07:00").under("{s}/{yyyy}/{MM}/{dd}/{HH}/").of(t, server)
+	looks := slices.ContainsFunc(server.Log(), func(r fakes3.Request) bool {
+		return strings.Contains(r.Prefix, "/2024/2/") || strings.Contains(r.Prefix, "/2024/3/")
+	})
+	if len(got) != 30*(6*24+4) || looks || len(server.Log()) == 0 || err != nil {
+		t.Errorf("got %d keys in %d requests, with a look: %v, %v", len(got), len(server.Log()), looks, err)
 	}
 }
 

@@ -67,12 +67,13 @@ func (j *Judge) ways(l level) []string {
 			id += fmt.Sprintf(" %#v", part)
 		}
 	}
-	ways, ok := j.spelled[id]
+	known, ok := j.spelled[id]
 	if !ok {
 		if j.spelled == nil || len(j.spelled) >= maxRemembered {
-			j.spelled = map[string][]string{}
+			j.spelled = map[string]spelling{}
 		}
-		ways, _ = (&speller{Judge: j}).from(l)
+		s := speller{Judge: j}
+		ways, _ := s.from(l)
 		slices.Sort(ways) // unpadded numbers, and days before months, are not in the order of time
 		n := 0
 		for _, way := range ways {
@@ -80,10 +81,19 @@ func (j *Judge) ways(l level) []string {
 				ways[n], n = way, n+1
 			}
 		}
-		ways = ways[:n]
-		j.spelled[id] = ways
+		known = spelling{ways[:n], s.assumes}
+		j.spelled[id] = known
 	}
-	return ways
+	if known.assumes {
+		j.objects.log.held.add(l.owner)
+	}
+	return known.ways
+}
+
+// A spelling is what a speller has written.
+type spelling struct {
+	ways    []string
+	assumes bool
 }
 
 // Past these bounds, as for one hour of every day, whole folders stand for their parts, and are
@@ -96,7 +106,8 @@ const (
 // A speller writes out the times that can pass, by trying each value of each part.
 type speller struct {
 	*Judge
-	tries int
+	tries   int
+	assumes bool // some way hangs on the padding
 }
 
 // from returns the ways on from l, up to a name or a choice. Whole reports that all are open.
@@ -152,7 +163,8 @@ func (s *speller) calendar(l level) (ways []string, whole bool) {
 		}
 	}
 	if small != nil && !whole {
-		padding.assumed.add(small...)
+		padding.assumed.add(0, small...)
+		s.assumes = true
 	}
 	if len(ways) > maxWays {
 		ways = shallow

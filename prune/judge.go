@@ -26,7 +26,7 @@ type Judge struct {
 	doubt  string
 	shared []Partition
 
-	spelled map[string][]string // continuations, by what decides them
+	spelled map[string]spelling // continuations, by what decides them
 	doubted string              // the key that the doubt is about
 	keyOnly bool                // set during WhyKey
 }
@@ -185,7 +185,7 @@ func (j *Judge) arrive(l level) {
 	w.log.kept.set()
 	if l.when != (form.When{}) {
 		if w.log.dated.set(); w.root != always && len(w.layout.padding) > 0 {
-			w.log.held.add(l.when.Span(w.zone))
+			w.log.held.add(l.owner, l.when.Span(w.zone))
 		}
 	}
 	j.final = j.conclude(&l)

@@ -2,9 +2,13 @@ package prune
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/s3scan/s3scan/prune/internal/form"
 	"github.com/s3scan/s3scan/prune/internal/timeline"
@@ -12,64 +16,88 @@ import (
 
 // A padding follows one placeholder of a template, such as {MM}, through a scan.
 type padding struct {
-	assumed spans // of the folders that a prefix has been spelled for, with a value below ten
+	assumed spans // of the folders that a prefix has been spelled for, with a value below ten; they have no owner
 	seen    flag  // a key has had such a value, as the template writes it
 }
 
-// Spans are gathered by many goroutines. They are whole hours, so the calendar bounds their number.
+// Spans are gathered by many goroutines, for each owner: the hash of the names that come before the time.
 type spans struct {
-	mu  sync.Mutex
-	all map[timeline.Span]bool
+	mu    sync.Mutex
+	of    map[uint64]map[timeline.Span]bool
+	count int
 }
 
-func (s *spans) add(more ...timeline.Span) {
+// maxSpans keeps memory flat. Past it, every time counts as one that has no key.
+const maxSpans = 100_000
+
+func (s *spans) add(owner uint64, more ...timeline.Span) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.all == nil {
-		s.all = map[timeline.Span]bool{}
+	if s.of == nil {
+		s.of = map[uint64]map[timeline.Span]bool{}
+	}
+	if s.count < maxSpans && s.of[owner] == nil {
+		s.of[owner], s.count = map[timeline.Span]bool{}, s.count+1
 	}
 	for _, span := range more {
-		s.all[span.Hours()] = true
+		if span = span.Hours(); s.count < maxSpans && !s.of[owner][span] {
+			s.of[owner][span], s.count = true, s.count+1
+		}
 	}
 }
 
-func (s *spans) set() timeline.Set {
+// sets returns the times of each owner, and whether those are all.
+func (s *spans) sets() (sets map[uint64]timeline.Set, whole bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return timeline.Union(slices.Collect(maps.Keys(s.all))...)
+	sets = map[uint64]timeline.Set{}
+	for owner, all := range s.of {
+		sets[owner] = timeline.Union(slices.Collect(maps.Keys(all))...)
+	}
+	return sets, s.count < maxSpans
 }
 
-// vacant returns the times that are asked for and have gone by, for which no key has turned up.
+// own adds a name to the owner of l, if it comes before the time.
+func (w *walk) own(l *level, name string) {
+	if len(w.layout.padding) > 0 && l.when == (form.When{}) {
+		l.owner = bits.RotateLeft64(l.owner, 7) ^ xxhash.Sum64String(name)
+	}
+}
+
+// vacant returns the times that are asked for and have gone by, for which some owner has had no key.
 func (p *Plan) vacant() timeline.Set {
 	past := timeline.Set{{From: timeline.Min, To: p.now.Add(-time.Hour).UnixMicro()}}
 	if len(p.clocks) > 0 && p.clocks[0].spelled {
 		past = timeline.Intersection(past, p.root.window(p.clocks[0]).Widen(p.clocks[0].lead, p.clocks[0].lag))
 	}
-	return timeline.Intersection(past, p.log.held.set().Complement())
+	held, whole := p.log.held.sets()
+	if !whole {
+		return past
+	}
+	return timeline.Intersection(past, timeline.Intersection(slices.Collect(maps.Values(held))...).Complement())
 }
 
-// Repadded returns the plans that find what the scan so far may have missed, each with its template. They keep
-// what p would, but for its padding. There are none once keys have borne out the padding that prefixes assumed,
-// for all the time that was asked for: where they stop or start, the writer may have changed it.
-func (p *Plan) Repadded() (templates []string, plans []*Plan) {
-	if p.layout == nil {
-		return nil, nil
+// Repadded returns the plans that find what the scan so far may have missed. They keep what p would, but for its
+// padding. There are none once keys have borne out the padding that prefixes assumed, for all the time that was
+// asked for: where they stop or start, a writer may have another.
+func (p *Plan) Repadded() (plans []*Plan) {
+	if p.layout == nil || len(p.layout.padding) == 0 {
+		return nil
 	}
-	sets, vacant := [][]string{nil}, p.vacant()
-	for _, text := range slices.Sorted(maps.Keys(p.layout.padding)) {
-		padding := p.layout.padding[text]
-		if assumed := padding.assumed.set(); len(assumed) > 0 && !padding.seen.Load() || len(timeline.Intersection(assumed, vacant)) > 0 {
-			for _, set := range sets {
-				sets = append(sets, append(slices.Clip(set), text))
-			}
-		}
+	vacant := p.vacant()
+	for _, segments := range form.Repadded(p.layout.forms[0], func(placeholder string) bool {
+		padding := p.layout.padding[placeholder]
+		assumed, whole := padding.assumed.sets()
+		return !whole || len(assumed[0]) > 0 && !padding.seen.Load() || len(timeline.Intersection(assumed[0], vacant)) > 0
+	}) {
+		other := *p
+		other.log, other.layout = newWarnings(true), &layout{templates: p.layout.templates, deep: true, forms: [][]form.Segment{segments}, route: newRoute(true, segments)}
+		plans = append(plans, &other)
 	}
-	for _, set := range slices.Backward(sets[1:]) {
-		if template, segments := form.Repad(p.layout.templates[0], set); segments != nil {
-			other := *p
-			other.log, other.layout = newWarnings(true), &layout{templates: []string{template}, deep: true, forms: [][]form.Segment{segments}, route: newRoute(true, segments)}
-			templates, plans = append(templates, template), append(plans, &other)
-		}
-	}
-	return templates, plans
+	return plans
+}
+
+// Respelled returns the template for a key that a plan from [Plan.Repadded] keeps.
+func (j *Judge) Respelled(key string) string {
+	return form.Respelled(j.layout().forms[0], strings.Split(key, "/")[j.objects.anchor:])
 }

@@ -33,6 +33,7 @@ type level struct {
 	route  *route
 	read   int       // how many of the route's pieces have been read
 	when   form.When // the time, as far as the route has spelled it
+	owner  uint64    // stands for the names that came before it
 	astray bool      // the template or the route stopped fitting
 	misfit *route    // if it did so at a date that is spelled otherwise
 	stump  bool      // or is cut short
@@ -96,6 +97,7 @@ func (w *walk) push(folder string) {
 func (w *walk) follow(l *level, index int, folder string, keyed bool) {
 	if index+1 == w.anchor {
 		l.route = w.route
+		w.own(l, w.path[:l.end])
 		return
 	}
 	if l.route == nil || l.route.deep {
@@ -110,6 +112,7 @@ func (w *walk) follow(l *level, index int, folder string, keyed bool) {
 		w.stray(l)
 	case keyed && len(next.Pieces) == 1 && next.Pieces[0].Kind == form.Name: // it has a name of its own
 		l.route, l.read = next, 1
+		w.own(l, folder)
 	default:
 		w.readName(l, next, folder)
 	}
@@ -144,6 +147,8 @@ func (w *walk) readPiece(l *level, value string) bool {
 		if l.when, ok = l.when.With(p, value); !ok && w.strict {
 			return false
 		}
+	} else if p.Kind == form.Name {
+		w.own(l, value)
 	}
 	if l.read++; p.Key != "" {
 		w.add(l, partition(p.Key, p.Value(value), w.iceberg))

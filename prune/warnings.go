@@ -32,7 +32,7 @@ type warnings struct {
 	dated   flag // and had a time
 	skipped flag // some folder may have gone unlisted
 
-	held spans // the times of the folders that passed, where the layout's padding is in question
+	held spans // the times of the folders that passed, and the owners that prefixes were spelled for
 }
 
 func newWarnings(superset bool) *warnings {

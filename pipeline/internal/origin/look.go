@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/s3scan/s3scan/prune"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/s3scan/s3scan/lister"
@@ -95,7 +97,7 @@ func (g lookingGuide) Below(prefix string) lister.Outlook {
 	return g.Guide.Below(prefix)
 }
 
-func (r *listing) Look(ctx context.Context, q *question.Question, shares []record.Share) (key string, absent bool) {
+func (r *listing) Look(ctx context.Context, q *question.Question, shares []record.Share) (found *question.Finding, absent bool) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var spent atomic.Int64
@@ -112,13 +114,13 @@ func (r *listing) Look(ctx context.Context, q *question.Question, shares []recor
 	}
 	err := r.lister.Run(ctx, jobs, func(page lister.Page) error {
 		spend(len(page.Objects))
-		if found := selector.Find(shares[page.Job].Job, page.Objects); found != "" {
-			key = strings.Clone(found)
+		if key := selector.Find(shares[page.Job].Job, page.Objects); key != "" {
+			found = &question.Finding{Job: shares[page.Job].Job, File: prune.File{Key: strings.Clone(key)}}
 			return errSeen
 		}
 		return nil
 	})
-	return key, err == nil
+	return found, err == nil
 }
 
 // run lists the jobs of the shares. The looks for variants, which mostly find none, are made beside the

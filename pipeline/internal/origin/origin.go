@@ -40,7 +40,7 @@ type Reader interface {
 	Unmarked(ctx context.Context, bucket string, folders []string) ([]string, error)
 	// Look returns a key in the shares that another question selects, if Read has given none. Otherwise
 	// absent says whether there is sure to be none.
-	Look(ctx context.Context, q *question.Question, shares []record.Share) (key string, absent bool)
+	Look(ctx context.Context, q *question.Question, shares []record.Share) (found *question.Finding, absent bool)
 	// First returns the first key under a prefix, which is "" if there is none, and whether it can tell.
 	First(ctx context.Context, bucket, prefix string) (key string, known bool)
 }

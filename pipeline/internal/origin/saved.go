@@ -133,8 +133,8 @@ func (r *reading) Report() record.Report                     { return r.sofar() 
 func (*reading) Reach(context.Context, []record.Share) error { return nil }
 
 // Absent is true, since the stages have seen every key.
-func (*reading) Look(context.Context, *question.Question, []record.Share) (string, bool) {
-	return "", true
+func (*reading) Look(context.Context, *question.Question, []record.Share) (*question.Finding, bool) {
+	return nil, true
 }
 
 func (*reading) First(context.Context, string, string) (string, bool) { return "", false }

@@ -64,10 +64,9 @@ func (g *adviser) misfits(prefix string) bool {
 }
 
 // Repadded returns the questions that find what the pass so far may have missed for the padding of its dates.
-// Each has its template as the dataset's layout, and the jobs of [Question.Asked].
+// Each has the jobs of [Question.Asked].
 func (q *Question) Repadded() (others []*Question) {
-	templates, plans := q.Plan.Repadded()
-	for i, plan := range plans {
+	for _, plan := range q.Plan.Repadded() {
 		sources := slices.Clone(q.Asked())
 		for job := range sources {
 			if src := &sources[job]; src.reach != nil {
@@ -75,7 +74,7 @@ func (q *Question) Repadded() (others []*Question) {
 			}
 		}
 		others = append(others, &Question{
-			Dataset: Dataset{Layout: templates[i]}, Options: Options{Versions: q.ListsVersions()},
+			Dataset: Dataset{Layout: q.Dataset.Layout}, Options: Options{Versions: q.ListsVersions()},
 			Sources: sources, index: newIndex(sources), Plan: plan, Exclusions: q.Exclusions,
 		})
 	}

@@ -71,8 +71,9 @@ func (r *Review) checkPadding(ctx context.Context, listed []record.Share) {
 				shares = append(shares, record.Share{Job: share.Job, Work: src.Work()})
 			}
 		}
-		if key, _ := r.origin.Look(ctx, other, shares); key != "" {
-			r.clues.Doubt(fmt.Sprintf("[layout] %q would be left out, since it pads its date otherwise: write --layout '%s', or if both are in use, scan each with an --exclude for the other's folders", key, other.Dataset.Layout))
+		if found, _ := r.origin.Look(ctx, other, shares); found != nil {
+			key, tests := found.Key, other.NewSelector().For(found.Job)
+			r.clues.Doubt(fmt.Sprintf("[layout] %q would be left out, since it pads its date otherwise: write --layout '%s', or if both are in use, scan each with an --exclude for the other's folders", key, tests.Judge().Respelled(key)))
 			return
 		}
 	}

@@ -51,19 +51,58 @@ var otherPadding = map[string]string{"{MM}": "{M}", "{M}": "{MM}", "{dd}": "{d}"
 // Paddable reports whether p is a number that is written with a leading zero by some, and without by others.
 func (p *Piece) Paddable() bool { return p.Kind == Time && otherPadding[p.Text] != "" }
 
-// Repad returns the template with the other padding for those placeholders, and its segments, in which they
-// take only the values that the padding changes. There are none if such names could not be read.
-func Repad(template string, placeholders []string) (string, []Segment) {
-	var pairs, others []string
-	for _, text := range placeholders {
-		pairs, others = append(pairs, text, otherPadding[text]), append(others, otherPadding[text])
+// Repadded returns the segments once for each part of a time that is chosen and could be read with the other
+// padding. That part then takes only the values which the padding changes, and those after it either padding.
+func Repadded(segments []Segment, chosen func(placeholder string) bool) (all [][]Segment) {
+	for first, p := range paddables(segments) {
+		if !chosen(p.Text) {
+			continue
+		}
+		other := slices.Clone(segments)
+		for i := range other {
+			other[i].Pieces = slices.Clone(other[i].Pieces)
+		}
+		for i, p := range paddables(other)[first:] {
+			if p.field.either = i > 0; i == 0 {
+				p.Width, p.field.last = 2-p.Width, 9
+			} else {
+				p.Width = 0
+			}
+			p.field.width = p.Width
+		}
+		all = append(all, other)
 	}
-	template = strings.NewReplacer(pairs...).Replace(template)
-	segments, _ := Parse(template)
-	for _, p := range pieces(segments, Time) {
-		if slices.Contains(others, p.Text) {
-			p.field.last = 9
+	return all
+}
+
+// paddables returns the parts of a time that have an end, however they are padded.
+func paddables(segments []Segment) (found []*Piece) {
+	for _, s := range segments {
+		for i := range s.Pieces {
+			if rest := s.Pieces[i+1:]; s.Pieces[i].Paddable() && (len(rest) == 0 || rest[0].Kind == Literal && !isDigit(rest[0].Text[0])) {
+				found = append(found, &s.Pieces[i])
+			}
 		}
 	}
-	return template, segments
+	return found
+}
+
+// Respelled returns the template of segments from Repadded, padded as the names that fit them are.
+func Respelled(segments []Segment, names []string) string {
+	var template strings.Builder
+	for i, s := range segments[:min(len(segments), len(names))] {
+		name := names[i]
+		for _, p := range s.Pieces {
+			n, _ := p.Take(name, true)
+			if padded := len(p.Text) == len("{MM}"); p.Paddable() && (padded && n == 1 || !padded && n == 2 && name[0] == '0') {
+				p.Text = otherPadding[p.Text]
+			}
+			template.WriteString(p.Text)
+			name = name[n:]
+		}
+		if !s.Open {
+			template.WriteByte('/')
+		}
+	}
+	return template.String()
 }

@@ -23,6 +23,8 @@ type field struct {
 	resets timeline.Unit
 	// unspelled is set if its values are not to be tried: there are too many, or too many ways to write them.
 	unspelled bool
+	// either is set if it may be padded or not.
+	either bool
 	// ofWeeks is set on the year of a week, which is ISO's.
 	ofWeeks bool
 	role    role
@@ -87,7 +89,7 @@ func (f field) units() uint {
 func (p *Piece) Counts() bool { return p.field.tick != 0 }
 
 // Unspelled reports whether the values of p are found by listing, since too many would have to be tried.
-func (p *Piece) Unspelled() bool { return p.field.unspelled || p.field.named }
+func (p *Piece) Unspelled() bool { return p.field.unspelled || p.field.named || p.field.either }
 
 // Value returns the value of p's path key, which for a month's name is its number.
 func (p *Piece) Value(text string) string {
@@ -144,7 +146,7 @@ func (w When) With(p *Piece, value string) (_ When, ok bool) {
 		return next, true
 	}
 	n, _ := timeline.Digits(value)
-	if n < f.first || n > f.last || f.width == 0 && !f.named && len(value) > 1 && value[0] == '0' {
+	if n < f.first || n > f.last || f.width == 0 && !f.named && !f.either && len(value) > 1 && value[0] == '0' {
 		return w, false
 	}
 	next.counted = timeline.Span{}
