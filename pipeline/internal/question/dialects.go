@@ -53,7 +53,7 @@ func (q *Question) guess(typed string, p *match.Pattern) {
 		}
 	}
 	if strings.HasPrefix(typed, fromTop) {
-		read("", glob, false, folder || !strings.ContainsAny(name, "*?[{"))
+		read("", glob, false, folder || !strings.ContainsAny(name, "*?[{}"))
 		return
 	}
 	anywhere := typed[0] != '/' && !strings.HasPrefix(glob, "**/")
@@ -141,7 +141,7 @@ func (q *Question) Misread(job int, key string, v Verdict) string {
 		glob += "**"
 	case at == len(glob), Matches(glob, path), strings.HasSuffix(glob, "/**") && Matches(glob+"/*", path):
 		return why + "; as it is, it hides no file"
-	case !strings.ContainsAny(glob[at:], "*?[{") && Matches(glob+"/**", path):
+	case !strings.ContainsAny(glob[at:], "*?[{}") && Matches(glob+"/**", path):
 		glob = glob[:at] + "{" + match.Quote(glob[at:]) + "}"
 	}
 	return why + fmt.Sprintf("; to keep it, and match only from the top as written, write %q", fromTop+glob)

@@ -36,7 +36,12 @@ func (src Source) Slip() string { return cmp.Or(placeholderNote(src), deepNote(s
 
 // deepNote points out a ** that crosses no folder, or returns "".
 func deepNote(src Source) string {
-	if src.Named() || src.rooted || src.Variant != nil || deepened(src.Pattern) == "" {
+	switch {
+	case src.Named() || src.rooted || src.Variant != nil:
+		return ""
+	case deepInBraces.MatchString(src.Glob()):
+		return fmt.Sprintf("in %q, ** is only *, since it is in braces: for any depth put it before them, as in **/*.{csv,json}, or give several resources", src.Glob())
+	case deepened(src.Pattern) == "":
 		return ""
 	}
 	return fmt.Sprintf("in %q, ** is only *, since it is not a whole segment: for any depth write %q", src.Glob(), deepened(src.Pattern))
