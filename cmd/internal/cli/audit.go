@@ -10,12 +10,14 @@ import (
 
 var (
 	errPipe         = Usagef("--exec has a pipe, and /bin/sh here would not tell if its first part failed: install bash, or go through a file, as in './unpack > rows; ./load < rows'")
-	errBackground   = Usagef("--exec has a single &, and the shell would not tell if that part failed: for loads side by side, write 'xargs -P 4 -n 100 ./load', or 'a & b; wait $!'")
+	errBackground   = Usagef("--exec has a single &, and the shell would not tell if that part failed: for loads side by side, write 'xargs -P 4 -n 100 ./load', or 'cat >list; a <list & b <list; wait $!'")
 	errBothStreams  = Usagef("--exec has &>, which /bin/sh here may take for a single &: write './load > log 2>&1'")
 	errAnd          = Usagef("--exec has more after 'a && b', and the shell would go on if a failed: write 'a; b', since any failure ends the line, or 'a && b || exit'")
 	errNot          = Usagef("--exec has more after '! a', and the shell would go on whatever a did: write '! a || exit'")
 	errTested       = Usagef("--exec has several commands or a loop before && or ||, or as a condition, where the shell would go on if one failed: end each with '|| exit'")
 	errUnset        = Usagef("--exec turns off -e or pipefail, and the shell would not tell if a part failed: add '|| true' to the part that may")
+	errTrap         = Usagef("--exec has a trap that can exit, which may hide a failure: leave out the exit, as in \"trap 'rm -f rows' EXIT\", which keeps the status")
+	errNULs         = Usagef("under -0 the list has no lines, so 'while read' would load nothing: write 'xargs -0 -n 1 ./load', or leave out -0")
 	errProcess      = Usagef("--exec has <(...), >(...) or coproc, and the shell would not tell if that part failed: use a pipe or a file, as in './unpack | ./load'")
 	errSubstitution = Usagef(`--exec has $(...) or backquotes within a command, and the shell would not tell if that part failed: assign it first, as in 'day=$(date +%%F); ./load "$day"'`)
 )
@@ -56,7 +58,48 @@ func (s shell) audit(file *syntax.File) error {
 			a.functions[f.Name.Value] = append(a.functions[f.Name.Value], f.Body)
 		}
 	}
+	for node := range syntax.Preorder(file) {
+		if c, ok := node.(*syntax.CallExpr); ok && a.trapsExit(c) {
+			return errTrap
+		}
+	}
+	if s.nul && slices.ContainsFunc(file.Stmts, readsLines) {
+		return errNULs
+	}
 	return a.list(file.Stmts, place{fatal: true, last: true})
+}
+
+// trapsExit reports whether a command sets a trap for the end or a failure, whose action has an exit of its own.
+func (a audit) trapsExit(c *syntax.CallExpr) bool {
+	words := literals(c)
+	if len(words) < 3 || words[0] != "trap" || !slices.ContainsFunc(words[2:], func(w string) bool { return w == "0" || strings.EqualFold(w, "EXIT") || strings.EqualFold(w, "ERR") }) {
+		return false
+	}
+	seen := map[string]bool{}
+	var exits func(syntax.Node) bool
+	exits = func(n syntax.Node) bool {
+		var text strings.Builder
+		_ = syntax.NewPrinter().Print(&text, n) // a builder does not fail
+		return slices.ContainsFunc(strings.FieldsFunc(text.String(), func(r rune) bool { return strings.ContainsRune(" \t\n;&|(){}'\"", r) }), func(word string) bool {
+			fresh := !seen[word]
+			seen[word] = true
+			return word == "exit" || fresh && slices.ContainsFunc(a.functions[word], func(body *syntax.Stmt) bool { return exits(body) })
+		})
+	}
+	return slices.ContainsFunc(c.Args[1:len(c.Args)-1], func(w *syntax.Word) bool { return w.Lit() != "exit" && exits(w) })
+}
+
+// readsLines reports whether a statement is a loop over the lines of its standard input.
+func readsLines(s *syntax.Stmt) bool {
+	loop, ok := s.Cmd.(*syntax.WhileClause)
+	if !ok || len(loop.Cond) == 0 || slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrIn }) {
+		return false
+	}
+	c, ok := loop.Cond[0].Cmd.(*syntax.CallExpr)
+	return ok && len(c.Args) > 0 && c.Args[0].Lit() == "read" && !slices.ContainsFunc(c.Args, func(w *syntax.Word) bool {
+		flag, ok := w.Parts[0].(*syntax.Lit)
+		return ok && strings.HasPrefix(flag.Value, "-") && strings.Contains(flag.Value, "d")
+	})
 }
 
 // refuse fails for what hides a failure wherever it stands.
@@ -205,8 +248,14 @@ func isTest(s *syntax.Stmt) bool {
 	return len(words) > 0 && (words[0] == "test" || words[0] == "[")
 }
 
-// unsets reports whether a command is set +e, set +o errexit or set +o pipefail.
+// unsets reports whether a command is set +e, set +o errexit or set +o pipefail, or the same by shopt.
 func unsets(words []string) bool {
+	if len(words) > 0 && (words[0] == "builtin" || words[0] == "command") {
+		return unsets(words[1:])
+	} else if len(words) > 0 && words[0] == "shopt" {
+		return (slices.Contains(words, "errexit") || slices.Contains(words, "pipefail")) &&
+			slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-") && strings.Contains(w, "u") })
+	}
 	for i := 1; i < len(words) && words[0] == "set" && words[i] != "--"; i++ {
 		named := words[i] == "errexit" || words[i] == "pipefail"
 		if named && strings.HasPrefix(words[i-1], "+") || strings.HasPrefix(words[i], "+") && strings.Contains(words[i], "e") {

@@ -16,8 +16,13 @@ import (
 
 var systemShell = sync.OnceValue(func() shell { return findShell("/bin/sh", "bash") })
 
-// CheckLine refuses a command line, which must not be blank, if its failure could go unseen.
-func CheckLine(line string) error { return systemShell().check(line) }
+// CheckLine refuses a command line, which must not be blank, if its failure could go unseen. Nul says
+// that the records of its input end in NUL.
+func CheckLine(line string, nul bool) error {
+	s := systemShell()
+	s.nul = nul
+	return s.check(line)
+}
 
 // start runs the line under a guard.
 func (c Child) start() (signal func(syscall.Signal), wait func() error, _ error) {

@@ -6,7 +6,7 @@ import (
 )
 
 // CheckLine refuses a command line whose failure could go unseen.
-func CheckLine(line string) error { return checkForCmd(line) }
+func CheckLine(line string, _ bool) error { return checkForCmd(line) }
 
 // start has no signals to pass on: the console sends Ctrl-C to every process on it.
 func (c Child) start() (signal func(syscall.Signal), wait func() error, _ error) {

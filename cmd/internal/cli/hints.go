@@ -51,7 +51,7 @@ func hints(flags *pflag.FlagSet, err error) (list []string) {
 		}
 	case errors.As(err, new(*pipeline.DoubtError)) && !strings.Contains(err.Error(), "--allow-empty") && !strings.Contains(err.Error(), "--from-complete"),
 		is(pipeline.ErrInvalid) && strings.Contains(err.Error(), "skips nothing"):
-		offer("superset", "if your reader filters the rows itself, --superset keeps what is in doubt")
+		offer("superset", "if your reader filters the rows itself, --superset makes most doubts warnings")
 	case is(lister.ErrDenied) && otherRights[operation(err)] != "":
 		list = append(list, otherRights[operation(err)]+"; --profile chooses other credentials")
 	case is(lister.ErrDenied) && wrote(err):

@@ -21,6 +21,7 @@ var (
 type shell struct {
 	prefix         []string
 	pipefail, bash bool
+	nul            bool // the records of its input end in NUL
 }
 
 func findShell(sh, bash string) shell {

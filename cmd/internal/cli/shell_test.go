@@ -41,6 +41,7 @@ func TestLinesWhoseFailureCouldGoUnseenAreRefused(t *testing.T) {
 				`a & p=$!; b & q=$!; wait "$p" || exit; wait ${q}`, "(a && b); c", "a | { b && c; }; d", "f() { a && b; }; f; c", "f() { f; }; f || exit", "x=`a`", "x=$(a) 2>&1",
 				`x=$(a "$b" ')' | (c)); d`, "x=pre$(a)", `a $'\'&'`, `a "b {} c" '{}'`, "a &> log", "[[ a && b ]] && test c && d; e", "! a || exit; b", "a; ! b",
 				"for f in *; do a || exit; done && b", "{ x=1; a; } || exit", "set -eu +x -o pipefail -- +e", "case $a in b) c && d;; e) f;; esac", "time a", "> f",
+				"trap 'rm -f t' EXIT; a", "f() { f; }; trap f exit INT; a", "trap 'exit 1' INT TERM; a", "shopt -s -o pipefail",
 				`while IFS= read -r u || [ -n "$u" ]; do a "$u" || echo "$u" >> "$SCAN_RETRY_FILE"; done`,
 			},
 			errBackground: {
@@ -56,7 +57,8 @@ func TestLinesWhoseFailureCouldGoUnseenAreRefused(t *testing.T) {
 				"(a; b) && c", "{ a; b; } || exit", "if a; b; then c; fi", "while read u; do a; done && b", "f() { a; b; }; f || exit", "! { a; b; }",
 				"g() { f && c; }; f() { a; b; }; g", "x=$(a; b) || exit", "a | { b; c; } && d",
 			},
-			errUnset:   {"set +e; a; b", "set +xe", "set +o pipefail; a | b", "set -u +o errexit"},
+			errUnset:   {"set +e; a; b", "set +xe", "set +o pipefail; a | b", "set -u +o errexit", "builtin set +e", "shopt -uo errexit", "shopt -u -o pipefail"},
+			errTrap:    {`trap "rm t; exit 0" EXIT; a`, "f() { g; }; g() { b; exit $?; }; trap f EXIT; a", `trap "echo no; exit" ERR INT; a`, "trap -- 'exit 0' 0; a"},
 			errProcess: {"tee >(a) >/dev/null", "while read f; do :; done < <(a)", "coproc a"},
 			errSubstitution: {
 				`echo "loaded $(a)"`, "for f in $(a); do b $f; done", "export X=$(a)", "X=$(a) b", "x=$(a)$(b)", "x=$(a $(b))", "a `b`", `a "'$(b)'"`, "a $((1 + $(b)))",
@@ -64,6 +66,10 @@ func TestLinesWhoseFailureCouldGoUnseenAreRefused(t *testing.T) {
 				"case $(a) in b) c;; esac", "[[ $(a) ]]", "a <<< $(b)", "a <<'E'\nb\nE\nc $(d)", "for ((i = $(a); ; )); do b; done",
 			},
 			errPlaceholder: {"a {}", "a {}; b", "find . | a {}"},
+		}},
+		"NULs": {shell{prefix: []string{"sh"}, pipefail: true, bash: true, nul: true}.check, map[error][]string{
+			nil:     {"while read -rd '' f; do a; done", "while read -d'' f; do a; done", "xargs -0 a | while read f; do b; done", "xargs -0 a >t; while read f; do b; done <t"},
+			errNULs: {"while read f; do a; done", "b; while IFS= read -r f; do a; done >log"},
 		}},
 		"cmd.exe": {checkForCmd, map[error][]string{
 			nil:            {"a && b", "a || b", "a 2>&1", `a "b|c&d"`, "a ^& b"},
