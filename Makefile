@@ -39,6 +39,8 @@ holding = $(sort $(dir $(shell grep -rlE --include '*_test.go' '$(1)' .)))
 
 # Left alone, the race detector holds each package's tests for a second as they end.
 test: export GORACE ?= atexit_sleep_ms=0
+# The tests make much garbage and keep little.
+test: export GOGC ?= 400
 test:
 	$(call each,$(GO) test $(RACE) -skip '$(NO_RACE)' ./...)
 	$(GO) test -run '$(NO_RACE)' $(call holding,^func Test(Model|Sweep|\w*(Cost|RoundTrips)))

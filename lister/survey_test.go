@@ -32,7 +32,7 @@ func surveyed(t *testing.T, opts fakes3.Options, keys fakes3.Keys, n int) (*fake
 	return server, l, pieces
 }
 
-func TestPiecesGiveEachKeyOnce(t *testing.T) {
+func TestSweepPiecesGiveEachKeyOnce(t *testing.T) {
 	servers := []fakes3.Options{
 		{}, {ServerHeader: "AmazonS3"},
 		{Faults: fakes3.Faults{Dialect: fakes3.MinIO}}, {Faults: fakes3.Faults{Dialect: fakes3.MinIO}, ServerHeader: "MinIO"},

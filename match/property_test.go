@@ -74,7 +74,7 @@ func checkPath(t *testing.T, m *Matcher, globs []string, path string) (matched b
 	return want >= 0
 }
 
-func TestAgainstReference(t *testing.T) {
+func TestSweepAgainstReference(t *testing.T) {
 	matches, paths := 0, 0
 	for seed := range uint64(1500) {
 		r := rand.New(rand.NewPCG(seed, 0))

@@ -15,7 +15,7 @@ import (
 	"github.com/s3scan/s3scan/pipeline"
 )
 
-func TestALargeFolderBeforeSmallOnesKeepsTheBudget(t *testing.T) {
+func TestCostOfALargeFolderBeforeSmallOnes(t *testing.T) {
 	keys := slices.Concat(sequence("u/admin/%04d", 1000), sequence("u/u%05d/a", 10_000), sequence("u/u%05d/b", 10_000), sequence("u/u%05d/c", 10_000))
 	for header, dialect := range map[string]fakes3.Dialect{"MinIO": fakes3.MinIO, "SeaweedFS": fakes3.SeaweedFS} {
 		for _, header := range []string{header, ""} {
@@ -30,7 +30,7 @@ func TestALargeFolderBeforeSmallOnesKeepsTheBudget(t *testing.T) {
 	}
 }
 
-func TestKeysThatComeAndGoAreNotBlamedOnTheServer(t *testing.T) {
+func TestSweepKeysThatComeAndGoAreNotBlamedOnTheServer(t *testing.T) {
 	for seed := range 12 {
 		synctest.Test(t, func(t *testing.T) {
 			var server *fakes3.Server

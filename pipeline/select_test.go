@@ -113,9 +113,9 @@ func TestManyExactKeysBesideAPattern(t *testing.T) {
 	}
 }
 
-// TestSelectionAgainstOneKeyAtATime draws buckets and overlapping resources, and compares a scan
+// TestSweepSelectionAgainstOneKeyAtATime draws buckets and overlapping resources, and compares a scan
 // with what the patterns say of each key.
-func TestSelectionAgainstOneKeyAtATime(t *testing.T) {
+func TestSweepSelectionAgainstOneKeyAtATime(t *testing.T) {
 	names := []string{"a", "b", "a-b", "ab", "_x", "_temporary", "1", "10", "é"}
 	globs := []string{"a", "b", "_temporary", "*", "*", "**", "a*", "?", "{a,b}", "{_x,ab,a/b}", "{1..10}", "[ab]*", "*b"}
 	total := 0

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func TestAListJudgesAsItsValuesDo(t *testing.T) {
+func TestSweepAListJudgesAsItsValuesDo(t *testing.T) {
 	literals := strings.Fields(`7 07 8.0 -1 "7" "x" "X" "" true "2024-03-15" "2024-03" "20240316" "2024-03-17-10" "2024-03-18T10:30:00Z" "2024-03-19"::datetime`)
 	values := strings.Fields(`7 007 8 9 x X y TRUE 2024-03-15 2024-3-15 2024-03-15-04 20240316 2024-03 2024-03-17 2024-03-18 2024-03-19 2024-03-18T10:30:00Z 2025-01-01 ` + hiveNull)
 	for seed := range uint64(60) {

@@ -120,7 +120,7 @@ func (w *world) condition(depth int) (string, func(row) int) {
 	return "(" + left + " AND " + right + ")", func(r row) int { return min(a(r), b(r)) }
 }
 
-func TestNoFileWithAPassingRowIsDropped(t *testing.T) {
+func TestSweepNoFileWithAPassingRowIsDropped(t *testing.T) {
 	var passed, dropped int
 	for seed := range uint64(360) {
 		w := newWorld(t, seed)

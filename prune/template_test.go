@@ -103,7 +103,7 @@ func drawTemplate(r *rand.Rand) (template string, write func(name string, at tim
 	}, unit
 }
 
-func TestATemplateSelectsWhatAPlainFilterDoes(t *testing.T) {
+func TestSweepATemplateSelectsWhatAPlainFilterDoes(t *testing.T) {
 	var kept, dropped int
 	for seed := range uint64(50) {
 		r := rand.New(rand.NewPCG(seed, 5))

@@ -183,7 +183,7 @@ func (v victim) survive(t *testing.T, seed uint64, slowKills int) {
 	t.Log(kills, "kills")
 }
 
-func TestKillsDoNotChangeTheOutput(t *testing.T) {
+func TestSweepKillsDoNotChangeTheOutput(t *testing.T) {
 	t.Parallel()
 	var cases sync.WaitGroup // they mostly wait, so they need no core each
 	defer cases.Wait()

@@ -123,7 +123,7 @@ func TestSweepRandomNamesInUTF16Order(t *testing.T) {
 	})
 }
 
-func TestOneFlatFolderIsCut(t *testing.T) {
+func TestRoundTripsOfOneFlatFolder(t *testing.T) {
 	const keys, pages = 20_000, 100
 	for _, ignores := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) { // on a real clock, a busy machine would have requests doubled

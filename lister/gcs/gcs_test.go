@@ -50,7 +50,7 @@ func TestConformance(t *testing.T) {
 }
 
 // On a real clock, a busy machine would have requests doubled.
-func TestOneFolderIsListedInParallel(t *testing.T) { synctest.Test(t, listOneFolder) }
+func TestRoundTripsOfOneFolder(t *testing.T) { synctest.Test(t, listOneFolder) }
 
 func listOneFolder(t *testing.T) {
 	const pages = 100

@@ -289,7 +289,7 @@ func TestSweepEveryShapeKeepsToTheBudget(t *testing.T) {
 	}
 }
 
-func TestBreadthComesFirst(t *testing.T) {
+func TestCostGoesToBreadthFirst(t *testing.T) {
 	var keys, want []string
 	for c := range 1500 {
 		keys = append(keys, days(8, fmt.Sprintf("a/customers/c%05d/{yyyy}/{MM}/{dd}/x.csv", c))...)

@@ -86,7 +86,7 @@ func TestRoundTripsWithHints(t *testing.T) {
 	}
 }
 
-func TestJobsShareTheWidth(t *testing.T) {
+func TestCostOfJobsThatShareTheWidth(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, hints := fakes3.New(fakes3.Options{Latency: roundTrip, PageSize: 20}), new(pipeline.Hints)
 		keys := fakes3.Join(fakes3.Flat("a/", 4400), fakes3.Flat("b/", 4400), fakes3.Flat("c/", 4400))

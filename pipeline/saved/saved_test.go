@@ -121,7 +121,7 @@ var everyFormat = []struct {
 }
 
 // The names say nothing of the formats.
-func TestEveryKeyThroughEveryFormatAndBack(t *testing.T) {
+func TestSweepEveryKeyThroughEveryFormatAndBack(t *testing.T) {
 	awkward := append(sample.Awkward(), pipeline.Object{Bucket: "b", Key: "folder/"}, pipeline.Object{Bucket: "b", Key: "guarded", ETag: "=1", StorageClass: "'x"})
 	long := append(sample.Logs(0, 2100), awkward...)
 	dir := t.TempDir()

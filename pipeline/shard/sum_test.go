@@ -69,7 +69,7 @@ func TestAStoredReceiptThatLostItsPartIsSpoilt(t *testing.T) {
 	}
 }
 
-func TestPlanKeepsToMaxRequests(t *testing.T) {
+func TestAPlanCostsAtMostMaxRequests(t *testing.T) {
 	for most, want := range map[int]error{700: nil, 30: lister.ErrRequestLimit} {
 		server := serve(fakes3.Options{PageSize: 100}, fakes3.Flat("", 2_000_000))
 		scan := scanOf(server.Client(), pipeline.Options{Effort: lister.Options{MaxRequests: int64(most)}}, "**")

@@ -114,7 +114,7 @@ func withPage(t *testing.T, codec format.CompressionCodec, how format.Encoding, 
 	return slices.Concat([]byte("PAR1"), page, binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), []byte("PAR1"))
 }
 
-func TestASmallFileTakesLittleMemory(t *testing.T) {
+func TestASmallFileCostsLittleMemory(t *testing.T) {
 	const notNull, huge = "\x02\x00\x00\x00\x02\x01", "\x80\x80\x80\x80\x01"
 	if got, err := read(t, withPage(t, format.Uncompressed, format.Plain, []byte(notNull+"\x01\x00\x00\x00k"))); err != nil || len(got) != 1 {
 		t.Fatalf("a sound page gives %v, %v", got, err)
