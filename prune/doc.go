@@ -9,5 +9,6 @@
 //
 // The methods with which a scan checks that its question makes sense ([Plan.Awaits], [Plan.Dates],
 // [Plan.Foresee], [Plan.Named], [Plan.NeedsRoot], [Plan.Schedule], [Plan.Settled], [Plan.TestsFile], [Plan.TimeKeys],
-// [Plan.Unfiltered] and [Plan.Variants]) are plumbing for package pipeline. Judging keys needs none.
+// [Plan.Unfiltered] and [Plan.Variants]) are plumbing for package pipeline. So are [Plan.Repadded],
+// [Judge.Binds] and [Judge.Respelled]. Judging keys needs none.
 package prune

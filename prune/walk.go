@@ -147,7 +147,8 @@ func (w *walk) readPiece(l *level, value string) bool {
 		if l.when, ok = l.when.With(p, value); !ok && w.strict {
 			return false
 		}
-	} else if p.Kind == form.Name {
+	}
+	if p.Kind == form.Name {
 		w.own(l, value)
 	}
 	if l.read++; p.Key != "" {

@@ -211,11 +211,12 @@ func (d *diffCommand) sides(cmd *cobra.Command, dataset pipeline.Dataset, con *c
 func (d *diffCommand) placeOf(s diff.Side) [2]string {
 	whole := pipeline.Dataset{Resources: []string{s.Resource}}.WholeFolders().Resources[0]
 	r, err := match.ParseResource(whole)
-	if err != nil || r.Pattern == nil {
+	switch {
+	case err != nil || r.Pattern == nil:
 		return [2]string{whole}
-	} else if match.InS3(r.Bucket) {
+	case match.InS3(r.Bucket):
 		return [2]string{match.JoinURI(r.Bucket, match.Quote(r.Prefix)+r.Pattern.String()), driver.Server(aws.ToString(s.Client.Options().BaseEndpoint))}
-	} else if s.Drivers == nil {
+	case s.Drivers == nil:
 		s.Drivers = d.Options.Effort.Drivers
 	}
 	return [2]string{s.Drivers.Canonical(r.Bucket, r.Prefix), r.Pattern.String()}
