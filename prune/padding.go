@@ -79,16 +79,16 @@ func (p *Plan) vacant() timeline.Set {
 
 // Repadded returns the plans that find what the scan so far may have missed. They keep what p would, but for its
 // padding. There are none once keys have borne out the padding that prefixes assumed, for all the time that was
-// asked for: where they stop or start, a writer may have another.
-func (p *Plan) Repadded() (plans []*Plan) {
-	if p.layout == nil || len(p.layout.padding) == 0 {
+// asked for: where they stop or start, a writer may have another. Blind says that others list the keys, or have.
+func (p *Plan) Repadded(blind bool) (plans []*Plan) {
+	if p.layout == nil || len(p.layout.padding) == 0 || p.root == always {
 		return nil
 	}
 	vacant := p.vacant()
 	for _, segments := range form.Repadded(p.layout.forms[0], func(placeholder string) bool {
 		padding := p.layout.padding[placeholder]
 		assumed, whole := padding.assumed.sets()
-		return !whole || len(assumed[0]) > 0 && !padding.seen.Load() || len(timeline.Intersection(assumed[0], vacant)) > 0
+		return blind || !whole || len(assumed[0]) > 0 && !padding.seen.Load() || len(timeline.Intersection(assumed[0], vacant)) > 0
 	}) {
 		other := *p
 		other.log, other.layout = newWarnings(true), &layout{templates: p.layout.templates, deep: true, forms: [][]form.Segment{segments}, route: newRoute(true, segments)}

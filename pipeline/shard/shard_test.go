@@ -249,6 +249,21 @@ func TestFormats(t *testing.T) {
 	}
 }
 
+func TestAPlanIsInDoubtWhereOneProcessWouldBe(t *testing.T) {
+	client := serve(fakes3.Options{PageSize: 1}, fakes3.Sorted("a/2024/05/30/f", "a/2024/05/31/f", "a/2024/6/1/f", "b/2024/05/31/f", "c/x/f")).Client()
+	for roots, want := range map[string]string{"a/": `"a/2024/6/1/f"`, "b/ c/": "tree is not there", "b/": ""} {
+		d := pipeline.Dataset{Layout: "{yyyy}/{MM}/{dd}/"}
+		for root := range strings.FieldsSeq(roots) {
+			d.Resources = append(d.Resources, "s3://data/"+root)
+		}
+		scan := must(pipeline.New(client, d, pipeline.Options{Since: "2024-05-30", Until: "2024-06-03"}))
+		_, err := shard.Plan(t.Context(), shard.Place{Path: t.TempDir(), Client: client}, scan, shard.PlanOptions{Shards: 2})
+		if want == "" && err != nil || want != "" && (!errors.As(err, new(*pipeline.DoubtError)) || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%s: got %v", roots, err)
+		}
+	}
+}
+
 func TestPlanRefuses(t *testing.T) {
 	server := serve(fakes3.Options{}, fakes3.Sorted("a"))
 	client, taken := server.Client(), t.TempDir()

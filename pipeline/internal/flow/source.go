@@ -191,7 +191,10 @@ func (s *Scan) Split(ctx context.Context, n int) ([][]lister.Piece, error) {
 	} else {
 		err = src.origin.Reach(ctx, src.shares)
 	}
-	if err != nil && !errors.Is(err, Enough) {
+	if err == nil || errors.Is(err, Enough) {
+		err = src.review.Ahead(ctx, src.shares)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return splitter.Split(ctx, src.shares, n)

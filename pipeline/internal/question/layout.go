@@ -65,8 +65,8 @@ func (g *adviser) misfits(prefix string) bool {
 
 // Repadded returns the questions that find what the pass so far may have missed for the padding of its dates.
 // Each has the jobs of [Question.Asked].
-func (q *Question) Repadded() (others []*Question) {
-	for _, plan := range q.Plan.Repadded() {
+func (q *Question) Repadded(blind bool) (others []*Question) {
+	for _, plan := range q.Plan.Repadded(blind) {
 		sources := slices.Clone(q.Asked())
 		for job := range sources {
 			if src := &sources[job]; src.reach != nil {

@@ -103,12 +103,19 @@ func (r *Review) Finish(ctx context.Context, shares []record.Share, cut, saved b
 	}
 	if !cut || r.q.Strict && !saved {
 		r.checkTrees(ctx, shares)
-		r.checkPadding(ctx, shares)
+		r.checkPadding(ctx, !r.whole)
 	}
 	if err := ctx.Err(); err != nil && (r.q.Strict || !cut && r.q.Dataset.Layout != "") { // a look may have been cut short
 		return err
 	}
 	return r.Check()
+}
+
+// Ahead makes the looks of Finish for shares that others will list, each too little to tell.
+func (r *Review) Ahead(ctx context.Context, shares []record.Share) error {
+	r.checkTrees(ctx, shares)
+	r.checkPadding(ctx, true)
+	return cmp.Or(ctx.Err(), r.Check())
 }
 
 // SeeDoubt notes an object that an exclusion would hide to another tool. It is for the last stage.

@@ -63,14 +63,9 @@ func (r *Review) checkTrees(ctx context.Context, listed []record.Share) {
 
 // checkPadding looks for the dates of the question with the other padding, if the pass has gone straight to
 // prefixes such as 2024/09/ and keys have not shown that the tree is written so throughout.
-func (r *Review) checkPadding(ctx context.Context, listed []record.Share) {
-	for _, other := range r.q.Repadded() {
-		var shares []record.Share
-		for _, share := range listed {
-			if src := &r.q.Sources[share.Job]; src.Layout && src.Variant == nil && !src.Named() {
-				shares = append(shares, record.Share{Job: share.Job, Work: src.Work()})
-			}
-		}
+func (r *Review) checkPadding(ctx context.Context, blind bool) {
+	for _, other := range r.q.Repadded(blind) {
+		shares := slices.DeleteFunc(other.Start(), func(s record.Share) bool { return !other.Sources[s.Job].Layout || other.Sources[s.Job].Named() })
 		if found, _ := r.origin.Look(ctx, other, shares); found != nil {
 			key, tests := found.Key, other.NewSelector().For(found.Job)
 			r.clues.Doubt(fmt.Sprintf("[layout] %q would be left out, since it pads its date otherwise: write --layout '%s', or if both are in use, scan each with an --exclude for the other's folders", key, tests.Judge().Respelled(key)))
