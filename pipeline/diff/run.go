@@ -90,11 +90,11 @@ type merger struct {
 }
 
 func (m *merger) run(ctx context.Context) error {
-	x, err := m.a.next(ctx)
+	x, err := m.next(ctx, m.a, m.b)
 	if err != nil {
 		return err
 	}
-	y, err := m.b.next(ctx)
+	y, err := m.next(ctx, m.b, m.a)
 	if err != nil {
 		return err
 	}
@@ -118,10 +118,10 @@ func (m *merger) run(ctx context.Context) error {
 			d.A = nil
 		}
 		if err = m.judge(ctx, d); d.A != nil && err == nil {
-			x, err = m.a.next(ctx)
+			x, err = m.next(ctx, m.a, m.b)
 		}
 		if d.B != nil && err == nil {
-			y, err = m.b.next(ctx)
+			y, err = m.next(ctx, m.b, m.a)
 		}
 	}
 	if err != nil {
@@ -153,14 +153,10 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	switch {
 	case !selected, (m.a.partial || m.b.partial) && (d.A == nil || d.B == nil):
 		return nil
-	case d.B == nil && m.b.mayOwn(d.A):
-		return m.leaveOut(m.b, d.A)
-	case d.A == nil && m.a.mayOwn(d.B):
-		return m.leaveOut(m.a, d.B)
 	case d.B == nil && m.b.omits(m.a.show(d.A)), d.A == nil && m.a.omits(m.b.show(d.B)):
 		return nil
 	case d.A == nil && m.noA && len(m.options.Only) > 0 && !m.options.AllowEmpty:
-		return &record.DoubtError{Why: "side A is empty, so all of B would be extra, and nothing missing: " + m.a.pass.WhyEmpty() + "; if that is meant, give --allow-empty"}
+		return &record.DoubtError{Why: "side A is empty, so all of B would be extra, and nothing missing: " + cmp.Or(m.a.pass.WhyEmpty(), m.nested) + "; if that is meant, give --allow-empty"}
 	case d.B == nil:
 		d.Path, d.Change = m.a.show(d.A), Missing
 		if m.wants(Missing) {
@@ -185,24 +181,20 @@ func (m *merger) judge(ctx context.Context, d Difference) (err error) {
 	return m.inquiry.add(ctx, d)
 }
 
-// mayOwn reports whether an object that the other side gave lies in this side's own folder.
-func (c *cursor) mayOwn(o *pipeline.Object) bool {
-	return c.inner != "" && strings.HasPrefix(o.Key, c.inner)
-}
-
-// leaveOut passes over such an object, if it is sure to be the side's own.
-func (m *merger) leaveOut(c *cursor, o *pipeline.Object) error {
-	if m.a.apart(m.b.side) {
-		outer := m.a
-		if c == m.a {
-			outer = m.b
+// next is that of c, less the objects of the other side, if that lies inside it.
+func (m *merger) next(ctx context.Context, c, other *cursor) (*pipeline.Object, error) {
+	for {
+		switch o, err := c.next(ctx); {
+		case o == nil || other.inner == "" || !strings.HasPrefix(o.Key, other.inner):
+			return o, err
+		case o.Change == record.Outside:
+		case c.apart(other.side):
+			return nil, &record.DoubtError{Why: fmt.Sprintf("%q is side %s's own object if the two endpoints are one server: then give them one name, and otherwise compare %q by itself, and --exclude %q here",
+				o.URI(), other.name, other.inner, "./"+match.Quote(other.inner[len(c.prefix):])+"**")}
+		case m.nested == "":
+			m.nested = fmt.Sprintf("side %s lies inside the other, which is compared without %q", other.name, other.inner)
 		}
-		return &record.DoubtError{Why: fmt.Sprintf("%q is side %s's own object if the two endpoints are one server: then give them one name, and otherwise compare %q by itself, and --exclude %q here",
-			o.URI(), c.name, c.inner, "./"+match.Quote(c.inner[len(outer.prefix):])+"**")}
-	} else if m.nested == "" {
-		m.nested = fmt.Sprintf("side %s lies inside the other, which is compared without %q", c.name, c.inner)
 	}
-	return nil
 }
 
 // checkAge sees to it that nobody deletes an object unawares that is extra only for being newer than A's listing.
