@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"fmt"
-	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -31,7 +30,7 @@ func (c *cursor) fill(objects []pipeline.Object, gone []bool) (err error) {
 		if err != nil {
 			return err
 		}
-		if t := c.column.Type(); t.Kind() == parquet.ByteArray && divisorOf(t) == 1 {
+		if _, decimal := logicalOf(c.column).(*format.DecimalType); c.column.Type().Kind() == parquet.ByteArray && !decimal {
 			err = c.setText(values, objects, gone)
 		} else {
 			err = c.setOther(values, objects, gone)
@@ -81,7 +80,11 @@ func (c *cursor) setText(values []parquet.Value, objects []pipeline.Object, gone
 const maxText = 4096
 
 func (c *cursor) setOther(values []parquet.Value, objects []pipeline.Object, gone []bool) error {
-	unit, divisor := timeUnit(c.column.Type()), divisorOf(c.column.Type())
+	logical := logicalOf(c.column)
+	stamp, _ := logical.(*format.TimestampType)
+	decimal, _ := logical.(*format.DecimalType)
+	integer, _ := logical.(*format.IntType)
+	count := c.meaning == rows.Size && (logical == nil || integer != nil) // and no date, for one
 	for i, v := range values {
 		if gone[i] {
 			continue
@@ -90,15 +93,16 @@ func (c *cursor) setOther(values []parquet.Value, objects []pipeline.Object, gon
 		switch o, kind := &objects[i], v.Kind(); {
 		case v.IsNull():
 			current, err = c.meaning.Set(o, "")
-		case c.meaning == rows.Size && divisor > 1 && (kind == parquet.Int64 || kind == parquet.Int32):
-			current, err = c.meaning.Set(o, big.NewRat(v.Int64(), divisor).RatString())
-		case c.meaning == rows.Size && kind == parquet.Int64 && v.Int64() >= 0:
+		case count && kind == parquet.Int64 && v.Int64() >= 0:
 			o.Size = v.Int64()
-		case c.meaning == rows.Size && kind == parquet.Int32 && v.Int32() >= 0:
-			o.Size = int64(v.Int32())
+		case count && kind == parquet.Int32 && (v.Int32() >= 0 || integer != nil && !integer.IsSigned):
+			o.Size = int64(v.Uint32())
+		case c.meaning == rows.Size && decimal != nil && 0 <= decimal.Scale && decimal.Scale <= maxDigits && len(v.Bytes()) <= maxDigits:
+			current, err = c.meaning.Set(o, decimalText(v, decimal.Scale))
 		case c.meaning == rows.Size && kind == parquet.Double: // as a sum or a data frame leaves it
 			current, err = c.meaning.Set(o, strconv.FormatFloat(v.Double(), 'f', -1, 64))
-		case c.meaning == rows.Modified && kind == parquet.Int64 && unit > 0:
+		case c.meaning == rows.Modified && kind == parquet.Int64 && stamp != nil && stamp.Unit.Value != nil:
+			unit := stamp.Unit.Value.Duration()
 			perSecond := int64(time.Second / unit)
 			o.Modified = time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*int64(unit)).UTC()
 		case c.meaning == rows.Modified && kind == parquet.Int96: // Spark's and Athena's: nanoseconds, and a Julian day
@@ -119,22 +123,25 @@ func (c *cursor) setOther(values []parquet.Value, objects []pipeline.Object, gon
 	return nil
 }
 
-// timeUnit returns zero for a type that is no timestamp.
-func timeUnit(t parquet.Type) time.Duration {
-	if logical := t.LogicalType(); logical != nil {
-		if stamp, ok := logical.Value.(*format.TimestampType); ok && stamp.Unit.Value != nil {
-			return stamp.Unit.Value.Duration()
-		}
+// logicalOf returns what a column's values stand for, or nil if they are plain.
+func logicalOf(c *parquet.Column) format.LogicalTypeValue {
+	if logical := c.Type().LogicalType(); logical != nil {
+		return logical.Value
 	}
-	return 0
+	return nil
 }
 
-// divisorOf returns what the integers of a decimal type must be divided by, and otherwise 1.
-func divisorOf(t parquet.Type) int64 {
-	if logical := t.LogicalType(); logical != nil {
-		if decimal, ok := logical.Value.(*format.DecimalType); ok {
-			return int64(math.Pow10(int(min(decimal.Scale, 18))))
+// maxDigits is the precision of the widest decimals that are in use.
+const maxDigits = 76
+
+// decimalText writes a decimal as a whole number, or else as a fraction.
+func decimalText(v parquet.Value, scale int32) string {
+	n := big.NewInt(v.Int64())
+	if kind := v.Kind(); kind == parquet.ByteArray || kind == parquet.FixedLenByteArray {
+		b := v.ByteArray()
+		if n.SetBytes(b); len(b) > 0 && b[0] >= 0x80 { // two's complement
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
 		}
 	}
-	return 1
+	return new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).RatString()
 }

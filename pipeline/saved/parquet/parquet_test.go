@@ -47,7 +47,7 @@ func fileOf[T any](t *testing.T, rows []T, options ...parquet.WriterOption) []by
 	return b.Bytes()
 }
 
-func TestADecimalSizeKeepsItsScale(t *testing.T) {
+func TestASizeOfAnyNumericType(t *testing.T) {
 	type wide struct {
 		Key  string `parquet:"key"`
 		Size int64  `parquet:"size,decimal(3:18)"`
@@ -56,12 +56,27 @@ func TestADecimalSizeKeepsItsScale(t *testing.T) {
 		Key  string `parquet:"key"`
 		Size int32  `parquet:"size,decimal(2:9)"`
 	}
-	for _, file := range [][]byte{fileOf(t, []wide{{"a", 1000_000}}), fileOf(t, []narrow{{"a", 1000_00}})} {
+	type bytewise struct {
+		Key  string  `parquet:"key"`
+		Size [9]byte `parquet:"size,decimal(0:20)"`
+	}
+	type unsigned struct {
+		Key  string `parquet:"key"`
+		Size uint32 `parquet:"size"`
+	}
+	type dated struct {
+		Key  string `parquet:"key"`
+		Size int32  `parquet:"size,date"`
+	}
+	if got, err := read(t, fileOf(t, []unsigned{{"a", 4e9}})); err != nil || got[0].Size != 4e9 {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for _, file := range [][]byte{fileOf(t, []bytewise{{"a", [9]byte{7: 3, 8: 232}}}), fileOf(t, []wide{{"a", 1000_000}}), fileOf(t, []narrow{{"a", 1000_00}})} {
 		if got, err := read(t, file); err != nil || len(got) != 1 || got[0].Size != 1000 {
 			t.Errorf("got %v, %v", got, err)
 		}
 	}
-	for _, file := range [][]byte{fileOf(t, []wide{{"a", 1500}}), fileOf(t, []narrow{{"a", -100}})} {
+	for _, file := range [][]byte{fileOf(t, []dated{{"a", 19783}}), fileOf(t, []bytewise{{"a", [9]byte{255}}}), fileOf(t, []wide{{"a", 1500}}), fileOf(t, []narrow{{"a", -100}})} {
 		if got, err := read(t, file); err == nil || !strings.Contains(err.Error(), "whole number") {
 			t.Errorf("got %v, %v", got, err)
 		}
