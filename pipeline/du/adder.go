@@ -56,6 +56,7 @@ type adder struct {
 	unbilled  bool              // AWS's rules do not apply, or the classes are not known
 	plan      *prune.Plan       // says which dates and values Gaps expects
 	sources   []question.Source // whose paths name values too
+	segments  int               // of the deepest key, if Gaps asks
 	overview  *overview         // nil but for Page
 
 	// index leads from the hash of a group's id, or the next free number, to its place in ids and
@@ -111,7 +112,9 @@ func (a *adder) add(objects []pipeline.Object) {
 			continue
 		}
 		if i == 0 || !neighbours(o, &objects[i-1]) {
-			a.notePathKeys(o)
+			if a.notePathKeys(o); a.Gaps {
+				a.segments = max(a.segments, strings.Count(o.Key, "/")+1)
+			}
 			group = a.groupOf(o)
 		} else if a.perFile {
 			group = a.groupOf(o)

@@ -47,6 +47,11 @@ func TestGapsReachTheWindow(t *testing.T) {
 		{name: "an account", resources: "s3://b/AWSLogs/{1,2}/**", by: "account,year,month,day", folders: "AWSLogs/1/CloudTrail/eu/2024/03/14", since: "2024-03-14", layout: "cloudtrail", want: "2,2024,03,14"},
 		{name: "a path's group", resources: "s3://b/in/{a,c}/*/*", by: "s,dt", folders: "in/a/2024-03-14", since: "1d", path: "{s}/{dt}", want: "c,2024-03-14"},
 		{name: "a path's prefix", resources: "s3://b/a/*/* s3://b/c/*/*", by: "s,dt", folders: "a/2024-03-14", since: "1d", path: "{s}/{dt}", want: "c,2024-03-14"},
+		{name: "a path under **", resources: "s3://b/in/{a,c}/**", by: "s,dt", folders: "in/a/2024-03-14", since: "1d", path: "{s}/{dt}", want: "c,2024-03-14"},
+		{name: "a path under folders", resources: "s3://b/in/a/ s3://b/in/c/", by: "s,dt", folders: "in/a/2024-03-14", since: "1d", path: "{s}/{dt}", want: "c,2024-03-14"},
+		{name: "the start of a name", resources: "s3://b/{a,c}_*/*", by: "s,year,month,day", folders: "a_2024-03-14", since: "1d", layout: "{s}_{yyyy}-{MM}-{dd}/", want: "c,2024,03,14"},
+		{name: "a file's name", resources: "s3://b/*/{f,g}*", by: "s,year,month,day", folders: "2024-03-14", since: "1d", layout: "{yyyy}-{MM}-{dd}/{s}"},
+		{name: "a part of a value", resources: "s3://b/p={a,b}*/**", by: "p,dt", folders: "p=ax/dt=2024-03-14", since: "1d"},
 		{name: "a wildcard", resources: "s3://b/p=*/**", by: "p,dt", folders: "p=b/dt=2024-03-14", since: "1d"},
 		{name: "nothing is due", folders: "dt=2024-03-15", since: "6h", want: "no whole day has ended"},
 	} {

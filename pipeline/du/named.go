@@ -1,9 +1,11 @@
 package du
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,22 +24,28 @@ func (a *adder) namedBy(blank row, all []*series) (sets [][]row, err error) {
 	}
 	byColumns := map[string][]row{}
 	for _, src := range a.sources {
-		rows, judge := []row{slices.Clone(blank)}, a.plan.NewJudge(src.Scope())
+		scope := src.Scope()
+		scope.Segments = cmp.Or(scope.Segments, a.segments) // under **, the keys tell where a partition path lies
+		rows, judge := []row{slices.Clone(blank)}, a.plan.NewJudge(scope)
 		segments := strings.Split(match.Quote(src.Prefix), "/")
 		if segments = segments[:len(segments)-1]; !src.Named() {
-			glob := src.Pattern.Segments()
-			segments = append(segments, glob[:len(glob)-1]...)
+			segments = append(segments, src.Pattern.Segments()...)
 		}
 		placed := true // it is known how many folders lie above
 		for i, segment := range segments {
+			head := spelledHead.FindString(segment)
+			whole := head == segment && i < len(segments)-1 // a folder's name
 			with := func(r row, path string) row {
 				if placed {
-					r = withBound(r, blank, judge.Binds(segments[:i], strings.TrimSuffix(path, "/x")))
+					r = withBound(r, blank, judge.Binds(segments[:i], strings.TrimSuffix(path, "/x"), whole))
 				}
-				return withKeys(r, blank, path, seen)
+				if whole {
+					r = withKeys(r, blank, path, seen)
+				}
+				return r
 			}
 			placed = placed && segment != "**" && !strings.Contains(segment, "/")
-			folders := spelledOut(segment + "/x") // so that no path is the start of another
+			folders := spelledOut(head + "/x") // so that no path is the start of another
 			if !slices.ContainsFunc(folders, func(path string) bool { return !slices.Equal(with(slices.Clone(blank), path), blank) }) {
 				continue
 			}
@@ -62,6 +70,9 @@ func (a *adder) namedBy(blank row, all []*series) (sets [][]row, err error) {
 	}
 	return sets, nil
 }
+
+// spelledHead is the part of a segment before its first wildcard.
+var spelledHead = regexp.MustCompile(`^(\[[^]]\]|[^*?[])*`)
 
 // withBound gives r those of the path keys that can be named.
 func withBound(r, blank row, parts []pipeline.Partition) row {
