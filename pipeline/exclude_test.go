@@ -106,6 +106,7 @@ func TestOtherSlipsInAnExclusion(t *testing.T) {
 		"o/tmp/**": `write "./tmp/**"`, "b/o/tmp/**": `write "./tmp/**"`, "**.tmp": `write "**/*.tmp"`, "./tmp": `write "./tmp/**"`,
 		"s3://b/o/tmp/**": "is an address", "!x.tmp": "cannot bring objects back",
 		"{**/*.tmp,**/*.bak}": "once for each", "{tmp/,z}": "once for each", "{z,/tmp}/**": "once for each", "{./tmp,z}/**": "once for each",
+		"**/*.{bak, tmp}": `write "**/*.{bak,tmp}"`,
 	} {
 		if _, _, _, err := excludes(glob).with(func(a *asking) { a.Dataset = inB("o/**") }).of(t, server); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", glob, err)

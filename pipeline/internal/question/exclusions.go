@@ -39,6 +39,8 @@ func (q *Question) readExclusions() error {
 			err = fmt.Errorf("%q cannot bring objects back, as it would in gitignore: narrow the other exclusions, or for a name that starts with ! write %q", typed, fromTop+typed)
 		case option && !q.Superset && glob == typed && pathsInBraces.MatchString(typed):
 			err = fmt.Errorf("in the braces of %q, ** is only *, and a slash at either end is plain text: give --exclude once for each, as in '**/*.tmp' and '**/tmp/**'; for it as it is, write %q", typed, fromTop+typed)
+		case option && !q.Superset && glob == typed && spaceInBraces.MatchString(typed):
+			err = fmt.Errorf("in the braces of %q, a space after a comma is part of the name: write %q; for it as it is, %q", typed, strings.ReplaceAll(typed, ", ", ","), fromTop+typed)
 		case option && !q.Superset && glob == typed && noGlob.MatchString(grouped.ReplaceAllString(typed, "x")):
 			err = fmt.Errorf("%q is one glob, in which a comma, %% and a regular expression are plain text: give --exclude once for each, as in '**/*.tmp'; for it as it is, write %q", typed, fromTop+typed)
 		}
@@ -60,7 +62,8 @@ func (q *Question) readExclusions() error {
 }
 
 var (
-	grouped = regexp.MustCompile(`\[[^]]*\]|\{[^}]*\}`)
+	grouped       = regexp.MustCompile(`\[[^]]*\]|\{[^}]*\}`)
+	spaceInBraces = regexp.MustCompile(`\{[^}]*, `)
 	// deepInBraces finds a ** in a group, and pathsInBraces also an alternative that starts or ends the entry with a slash.
 	deepInBraces  = regexp.MustCompile(`(^|[^[])\{[^}]*\*\*`)
 	pathsInBraces = regexp.MustCompile(deepInBraces.String() + `|^\{([^}]*,)?\.?/|\{[^}]*/(,[^}]*)?\}$`)
