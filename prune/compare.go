@@ -188,6 +188,9 @@ func (t *test) onText(value string) bool {
 // onFile decides a fileTest.
 func (n *node) onFile(bucket, name string, f *File) bool {
 	t := n.test
+	if t.op == filter.IsNull {
+		return f.lacks(n.column) != t.negated
+	}
 	switch n.column {
 	case "_file.size":
 		return t.op.Holds(filter.Int(f.Size).Compare(t.value.Number))
@@ -210,8 +213,10 @@ func (n *node) onFile(bucket, name string, f *File) bool {
 		}
 		return t.onText("s3://" + bucket + "/" + f.Key)
 	}
-	if f.StorageClass == "" && !f.DeleteMarker { // as HeadObject reports the standard class
-		return t.onText("STANDARD")
-	}
 	return t.onText(strings.ToUpper(f.StorageClass))
+}
+
+// lacks reports whether the listing gave no value for a column.
+func (f *File) lacks(column string) bool {
+	return column == "_file.modified" && f.Modified.IsZero() || column == "_file.storage_class" && f.StorageClass == "" && !f.DeleteMarker
 }

@@ -109,13 +109,15 @@ func (w *walk) undatedAdvice(c *clock) (id, why string) {
 	return "undated", fmt.Sprintf("none of its folders gives %s a time: %s", spec.Quote(c.column), rest)
 }
 
-// untimed is what a test becomes for an object whose listing gave it no time.
-func untimed(n *node) *node {
-	if n.kind != fileTest || n.column != "_file.modified" {
-		return n
-	}
-	return inDoubt(n, "untimed", func() string {
-		return fmt.Sprintf("the listing has no time for it, so nothing tells whether %s: leave it out with --exclude, or use a listing that has its time", n)
+// doubting returns rest with a doubt for each test of a value that f lacks.
+func doubting(rest *node, f *File) *node {
+	return rest.rewrite(func(n *node) *node {
+		if n.kind != fileTest || n.test.op == filter.IsNull || !f.lacks(n.column) {
+			return n
+		}
+		return inDoubt(n, "lacks "+n.column, func() string {
+			return fmt.Sprintf("the listing has no %s for it, so nothing tells whether %s: to leave out such objects, add AND %[1]s IS NOT NULL", n.column, n)
+		})
 	})
 }
 

@@ -61,8 +61,8 @@ func (p *Plan) NewJudge(s Scope) *Judge {
 func (j *Judge) Keep(f File) ([]Partition, bool) {
 	name := j.enter(f.Key)
 	rest := j.final
-	if rest.kind != constant && f.Modified.IsZero() && !j.keyOnly {
-		rest = rest.rewrite(untimed)
+	if rest.kind != constant && (f.Modified.IsZero() || f.StorageClass == "") && !j.keyOnly {
+		rest = doubting(rest, &f)
 	}
 	if j.layout().foreign(f.Key) != "" || !j.decide(f.Key, rest, func(n *node) bool { return j.onObject(n, name, &f) }) {
 		return nil, false

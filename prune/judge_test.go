@@ -173,13 +173,16 @@ func TestFileColumns(t *testing.T) {
 	}
 }
 
-func TestAnObjectWithNoTimeIsInDoubt(t *testing.T) {
+func TestAValueThatTheListingLacksIsInDoubt(t *testing.T) {
 	for condition, want := range map[string]struct{ kept, doubted bool }{
-		`_file.modified < NOW() - 30 days`:           {true, true},
-		`NOT _file.modified < NOW() - 30 days`:       {true, true},
-		`_file.modified < NOW() OR _file.size == 1`:  {true, false},
-		`_file.modified < NOW() AND _file.size == 2`: {false, false},
-		`_file.size == 1`:                            {true, false},
+		`_file.modified < NOW() - 30 days`:                      {true, true},
+		`NOT _file.modified < NOW() - 30 days`:                  {true, true},
+		`_file.storage_class == "STANDARD"`:                     {true, true},
+		`_file.storage_class IS NULL`:                           {true, false},
+		`_file.modified < NOW() AND _file.modified IS NOT NULL`: {false, false},
+		`_file.modified < NOW() OR _file.size == 1`:             {true, false},
+		`_file.modified < NOW() AND _file.size == 2`:            {false, false},
+		`_file.size == 1`:                                       {true, false},
 	} {
 		plan, err := prune.Compile(where(condition))
 		if err != nil {

@@ -154,8 +154,9 @@ func (b *builder) lowerFile(e *filter.Expr, t *test, complain complaint, doubt f
 	switch {
 	case !slices.Contains(fileColumns, e.Column):
 		complain(e, fmt.Sprintf("unknown column %.40q: use %s", e.Column, strings.Join(fileColumns, ", ")))
-	case t.op == filter.IsNull:
+	case t.op == filter.IsNull && (e.Implied || e.Column != "_file.modified" && e.Column != "_file.storage_class"):
 		return truth(t.negated)
+	case t.op == filter.IsNull:
 	case e.Column == "_file.modified" && (t.op == filter.Eq || t.op == filter.Ne) && t.value.Date.Unit == timeline.Day && t.value.First.Equal(t.value.Last):
 		return doubt(fmt.Sprintf(`%s tests only the instant of midnight: for the day, write _file.modified >= %q AND _file.modified < %q`,
 			t.text, t.value.First.Format(time.DateOnly), t.value.First.AddDate(0, 0, 1).Format(time.DateOnly)))

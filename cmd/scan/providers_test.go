@@ -73,7 +73,7 @@ func TestOddProviders(t *testing.T) {
 		"a time ends in +0000":   {modified("2025-03-15T10:00:00.000+0000"), "s3://b/dir/c* --format=jsonl", 0, `"modified":"2025-03-15T10:00:00`, `^$`, 1},
 		"a time is an HTTP date": {modified("Sat, 15 Mar 2025 10:00:00 GMT"), "s3://b/dir/c* --format=jsonl", 0, `"modified":"2025-03-15T10:00:00`, `^$`, 1},
 		"a time is empty":        {modified(""), "s3://b/dir/c* --format=jsonl", 0, `"modified":null`, ``, 1},
-		"no time is in doubt":    {modified("soon"), "s3://b/dir/* " + recent, 4, "", `has no time`, 1},
+		"no time is in doubt":    {modified("soon"), "s3://b/dir/* " + recent, 4, "", `has no _file.modified`, 1},
 		"which a superset keeps": {modified("soon"), "s3://b/dir/* --superset " + recent, 0, both, ``, 1},
 		"a known time is tested": {modified("Fri, 15 Mar 2024 10:00:00 GMT"), "s3://b/dir/* " + recent, 1, "", `filter`, 1},
 

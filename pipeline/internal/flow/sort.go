@@ -46,7 +46,7 @@ func (s Sort) Checking(each Run) Run {
 		return each(ctx, func(b record.Batch) error {
 			for i := range b.Objects {
 				if o := &b.Objects[i]; o.Modified.IsZero() && o.Change < record.Deleted {
-					return &record.DoubtError{Why: fmt.Sprintf("the listing has no time for %q, so it cannot be sorted by that: leave it out with --exclude, or use a listing that has its time", o.URI())}
+					return &record.DoubtError{Why: fmt.Sprintf("the listing has no time for %q, so it cannot be sorted by that: to leave out such objects, add --where '_file.modified IS NOT NULL'", o.URI())}
 				}
 			}
 			return take(b)
