@@ -58,7 +58,10 @@ func (s *Scan) newSource(d record.Demand) (_ *source, err error) {
 
 func (s *source) Each(ctx context.Context, take func(record.Batch) error) error {
 	if s.demand.Part { // what it does not see proves nothing
-		return s.flow(ctx, take)
+		if err := s.flow(ctx, take); err != nil {
+			return err
+		}
+		return s.review.Check()
 	}
 	err := s.flow(ctx, take)
 	if err != nil && !errors.Is(err, Enough) {

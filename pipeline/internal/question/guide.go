@@ -56,7 +56,7 @@ func (gs *Guides) Job(share record.Share) lister.Job {
 	src := &gs.q.Sources[share.Job]
 	job := lister.Job{Bucket: src.Bucket, Root: src.Prefix, Work: share.Work, Folders: gs.q.Folders, Versions: gs.q.ListsVersions(), Restores: gs.q.TestsRestored()}
 	if !src.Named() {
-		job.Unfollowed = func(key string) { gs.warnOfLink(src, key) }
+		job.Unfollowed = func(key string) { gs.doubtLink(src, key) }
 		job.Wants = func(key string) bool {
 			d, err := gs.q.ExplainKey(match.JoinURI(src.Bucket, key))
 			return err != nil || d.Kept
@@ -71,18 +71,18 @@ func (gs *Guides) Job(share record.Share) lister.Job {
 // mostLinks is how many links a pass names.
 const mostLinks = 20
 
-// warnOfLink passes over one that the user has excluded by its name.
-func (gs *Guides) warnOfLink(src *Source, key string) {
+// doubtLink passes over one that the user has excluded by its name.
+func (gs *Guides) doubtLink(src *Source, key string) {
 	gs.mu.Lock()
 	defer gs.mu.Unlock()
 	if path, ok := strings.CutPrefix(key, src.Prefix); ok && src.excludable && gs.typed.Match(path) >= 0 {
 		return
 	}
 	if gs.links++; gs.links > mostLinks {
-		gs.clues.Warn("there may be more links that are not followed")
+		gs.clues.Doubt("more links are not followed")
 		return
 	}
-	gs.clues.Warn(fmt.Sprintf("the link %q is not followed, and could lead to files that are asked for: scan it as a resource of its own, or exclude it", match.JoinURI(src.Bucket, key+"/")))
+	gs.clues.Doubt(fmt.Sprintf("the link %q is not followed, and could lead to files that are asked for: scan it as a resource of its own, or exclude it", match.JoinURI(src.Bucket, key+"/")))
 }
 
 // Below implements [lister.Guide].
