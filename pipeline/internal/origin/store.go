@@ -94,7 +94,7 @@ func (r *listing) Read(ctx context.Context, shares []record.Share, deliver func(
 	}
 	deliver, keepWalks := r.giveWalks(jobs, deliver)
 	defer keepWalks()
-	if r.hints == nil || r.demand.Shares != nil {
+	if r.hints == nil || r.demand.Shares != nil || r.demand.Limit > 0 { // whether that is listed to its end is chance
 		return r.run(ctx, shares, jobs, deliver)
 	}
 	var sample keySample
