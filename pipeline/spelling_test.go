@@ -127,6 +127,12 @@ func TestALayoutIsRightOrRefused(t *testing.T) {
 	}
 }
 
+// keyAt returns that of a file in a template's folder for a time.
+func keyAt(template string, at time.Time) string {
+	return strings.NewReplacer("{yyyy}", at.Format("2006"), "{MM}", at.Format("01"), "{M}", at.Format("1"),
+		"{dd}", at.Format("02"), "{d}", at.Format("2"), "{HH}", at.Format("15"), "{H}", fmt.Sprint(at.Hour())).Replace(template) + "f"
+}
+
 // One site changes its padding at some hour, and the window is anywhere.
 func TestSweepAChangeOfPaddingIsRefused(t *testing.T) {
 	start, refused := time.Date(2023, 8, 20, 0, 0, 0, 0, time.UTC), 0
@@ -146,8 +152,7 @@ func TestSweepAChangeOfPaddingIsRefused(t *testing.T) {
 			if name == "b" && !at.Before(change) {
 				written = later
 			}
-			key := strings.NewReplacer("{s}", name, "*", name, "{yyyy}", at.Format("2006"), "{MM}", at.Format("01"), "{M}", at.Format("1"),
-				"{dd}", at.Format("02"), "{d}", at.Format("2"), "{HH}", at.Format("15"), "{H}", fmt.Sprint(at.Hour())).Replace(written) + "f"
+			key := keyAt(strings.NewReplacer("{s}", name, "*", name).Replace(written), at)
 			if keys = append(keys, key); !at.Before(since) && at.Before(until) {
 				meant = append(meant, key)
 			}
@@ -197,8 +202,7 @@ func TestSweepOneSlipInALayoutIsMendedOrRefused(t *testing.T) {
 		var keys, meant []string
 		for i := range 400 {
 			at := start.Add(time.Duration(7*i) * time.Hour)
-			key := strings.NewReplacer("{app}", "a", "{yyyy}", at.Format("2006"), "{MM}", at.Format("01"), "{M}", at.Format("1"),
-				"{dd}", at.Format("02"), "{d}", at.Format("2"), "{HH}", at.Format("15"), "{H}", fmt.Sprint(at.Hour())).Replace(layout) + "f"
+			key := keyAt(strings.ReplaceAll(layout, "{app}", "a"), at)
 			if keys = append(keys, key); !at.Before(since) && at.Before(until) {
 				meant = append(meant, key)
 			}

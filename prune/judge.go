@@ -184,7 +184,7 @@ func (j *Judge) arrive(l level) {
 	}
 	w.log.kept.set()
 	if l.when != (form.When{}) {
-		if w.log.dated.set(); w.root != always && len(w.layout.padding) > 0 {
+		if w.log.dated.set(); w.doubtsPadding() {
 			w.log.held.add(l.owner, l.when.Span(w.zone))
 		}
 	}

@@ -57,9 +57,14 @@ func (s *spans) sets() (sets map[uint64]timeline.Set, whole bool) {
 	return sets, s.count < maxSpans
 }
 
+// doubtsPadding reports whether prefixes may be spelled by a padding that is only the user's word.
+func (p *Plan) doubtsPadding() bool {
+	return p.layout != nil && len(p.layout.padding) > 0 && p.root != always
+}
+
 // own adds a name to the owner of l, if it comes before the time.
 func (w *walk) own(l *level, name string) {
-	if len(w.layout.padding) > 0 && l.when == (form.When{}) {
+	if w.doubtsPadding() && l.when == (form.When{}) {
 		l.owner = bits.RotateLeft64(l.owner, 7) ^ xxhash.Sum64String(name)
 	}
 }
@@ -81,7 +86,7 @@ func (p *Plan) vacant() timeline.Set {
 // padding. There are none once keys have borne out the padding that prefixes assumed, for all the time that was
 // asked for: where they stop or start, a writer may have another. Blind says that others list the keys, or have.
 func (p *Plan) Repadded(blind bool) (plans []*Plan) {
-	if p.layout == nil || len(p.layout.padding) == 0 || p.root == always {
+	if !p.doubtsPadding() {
 		return nil
 	}
 	vacant := p.vacant()

@@ -25,8 +25,7 @@ func (r *results) checkExec(cmd *cobra.Command) error {
 	case cmd.Flags().Changed("exec") && strings.TrimSpace(r.command) == "":
 		return cli.Usagef("--exec is empty: give a command such as ./load")
 	case r.command != "":
-		nul, _ := cmd.Flags().GetBool("null") // false where there is no such flag
-		return cli.CheckLine(r.command, nul)
+		return cli.CheckLine(r.command, cli.Given(cmd.Flags(), "null"))
 	}
 	return nil
 }
